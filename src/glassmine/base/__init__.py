@@ -1,0 +1,1 @@
+"""What every layer needs: refusals, notices, threads, kernels, files and number formats."""

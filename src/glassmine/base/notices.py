@@ -1,0 +1,67 @@
+"""Notices: what glassmine decided or found on the user's behalf.
+
+They go to the ``glassmine`` logger, which prints on standard error unless the program says otherwise,
+and results keep those that were made while they were computed.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal
+
+import msgspec
+
+from glassmine.base.context import holding
+
+logger = logging.getLogger("glassmine")
+
+
+class Notice(msgspec.Struct, frozen=True):
+    """A note records a decision; a warning is a reason to doubt the result.
+
+    Notices reach reports and model files, so they name columns, levels and counts, never a row's cells.
+    """
+
+    text: str
+    level: Literal["note", "warning"] = "note"
+
+    def __str__(self) -> str:
+        return f"{self.level.capitalize()}: {self.text}"
+
+
+_listeners: ContextVar[tuple[list[Notice], ...]] = ContextVar("listeners", default=())
+_silent: ContextVar[bool] = ContextVar("silent", default=False)
+
+
+def note(text: str) -> None:
+    announce(Notice(text))
+
+
+def warn(text: str) -> None:
+    announce(Notice(text, "warning"))
+
+
+def announce(notice: Notice) -> None:
+    """Print a notice, unless it repeats one that is already being collected."""
+    listeners = _listeners.get()
+    if not _silent.get() and not any(notice in heard for heard in listeners):
+        logger.warning("%s", notice)
+    for heard in listeners:
+        if notice not in heard:
+            heard.append(notice)
+
+
+@contextmanager
+def collected() -> Iterator[list[Notice]]:
+    """Keep the notices made inside the block, as well as printing them."""
+    heard: list[Notice] = []
+    with holding(_listeners, (*_listeners.get(), heard)):
+        yield heard
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Hide the block's notices from the user and from outer collectors, as for a fit inside a fold."""
+    with holding(_listeners, ()), holding(_silent, True):
+        yield

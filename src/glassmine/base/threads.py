@@ -1,0 +1,64 @@
+"""Threads, at one level only: the outermost ``parallel_map`` takes them and inner ones run in turn."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar, copy_context
+from numbers import Integral
+from typing import TypeVar
+
+from glassmine.base.context import holding
+from glassmine.base.errors import GlassmineError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_limit: ContextVar[int | None] = ContextVar("threads", default=None)
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count() -> int:
+    """How many threads the caller may use."""
+    return _limit.get() or _cores()
+
+
+def threads(n_jobs: int | None) -> AbstractContextManager[None]:
+    """Apply ``n_jobs`` to a block. As in scikit-learn, -1 is every core and -2 all but one."""
+    if n_jobs is None:
+        return nullcontext()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise GlassmineError(f"n_jobs must be a number of threads, or -1 for every core, not {n_jobs!r}.")
+    return holding(_limit, int(n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)))
+
+
+def checkpoint() -> None:
+    """Called between the steps of long work, so that a thread ends soon after Ctrl-C or another's error."""
+    abandoned = _abandoned.get()
+    if abandoned is not None and abandoned.is_set():
+        raise CancelledError
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """``[function(item) for item in items]``, in a pool that lives for this call."""
+    work = list(items)
+    workers = min(thread_count(), len(work))
+
+    def step(item: T) -> R:
+        checkpoint()
+        return function(item)
+
+    if workers <= 1:
+        return [step(item) for item in work]
+    abandoned = threading.Event()
+    with holding(_limit, 1), holding(_abandoned, abandoned), ThreadPoolExecutor(workers) as pool:
+        try:
+            futures = [pool.submit(copy_context().run, step, item) for item in work]
+            return [future.result() for future in futures]
+        finally:
+            abandoned.set()

@@ -1,0 +1,84 @@
+"""One encoded column. Its arrays may be shared with the user's table, so nothing ever writes to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
+from glassmine.data.schema import Field
+
+MISSING = -1  # the code of a missing cell
+
+
+class Ranking(NamedTuple):
+    """A numeric column without loss: ``distinct[codes]`` are its known values."""
+
+    codes: Codes
+    distinct: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """``cells`` are int32 positions in the levels (-1 is missing), or finite floats (NaN is missing)."""
+
+    field: Field
+    cells: Array
+
+    @property
+    def name(self) -> str:
+        return self.field.name
+
+    @cached_property
+    def missing(self) -> Flags:
+        return self.cells < 0 if self.field.categorical else np.isnan(self.cells)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """Computed once, and only for the methods that ask. A categorical column ranks as its levels."""
+        if self.field.categorical:
+            return Ranking(self.cells, np.arange(len(self.field.levels), dtype=np.float64))
+        distinct, inverse = np.unique(self.cells, return_inverse=True)
+        codes = inverse.astype(np.int32)
+        codes[self.missing] = MISSING
+        return Ranking(codes, distinct[~np.isnan(distinct)])
+
+    def take(self, rows: Ints) -> "Column":
+        """These rows alone, renumbered as if nothing else had been read."""
+        if self.field.categorical:
+            return Column(self.field, self.cells[rows]).without_unused_levels()
+        part = Column(self.field, self.cells[rows])
+        if "ranking" in vars(self):  # renumbering is cheaper than sorting again
+            codes, kept = _renumber(self.ranking.codes[rows], len(self.ranking.distinct))
+            vars(part)["ranking"] = Ranking(codes, self.ranking.distinct[kept])
+        return part
+
+    def without_unused_levels(self) -> "Column":
+        if not self.field.categorical:
+            return self
+        codes, kept = _renumber(self.cells, len(self.field.levels))
+        if len(kept) == len(self.field.levels):
+            return self
+        return Column(replace(self.field, levels=tuple(self.field.levels[i] for i in kept)), codes)
+
+    def as_field(self, field: Field) -> "Column":
+        """The same cells under another list of levels. A level that the list lacks becomes missing."""
+        if field.levels == self.field.levels:
+            return self
+        position = {level: i for i, level in enumerate(field.levels)}
+        lookup = [position.get(level, MISSING) for level in self.field.levels]
+        return Column(field, np.array([*lookup, MISSING], dtype=np.int32)[self.cells])
+
+
+def _renumber(codes: Codes, count: int) -> tuple[Codes, Ints]:
+    """Close the gaps in ``codes``; also return the old codes that occur."""
+    present = np.zeros(count + 1, dtype=np.bool_)  # the extra, last entry takes the missing code
+    present[codes] = True
+    kept = np.flatnonzero(present[:-1])
+    if len(kept) == count:
+        return codes, kept
+    lookup = np.cumsum(present, dtype=np.int32) - np.int32(1)
+    lookup[-1] = MISSING
+    return lookup[codes], kept

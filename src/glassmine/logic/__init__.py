@@ -1,0 +1,1 @@
+"""The one language of conditions and rules that every method speaks."""
