@@ -1,0 +1,3 @@
+from glassmine.cli.app import main
+
+main()

@@ -1,0 +1,143 @@
+"""The model that a user holds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from glassmine.api.calls import refuse_leftovers, training_set
+from glassmine.base.arrays import Array
+from glassmine.base.errors import GlassmineError
+from glassmine.base.files import PathLike, write_files
+from glassmine.base.notices import Notice
+from glassmine.base.threads import threads
+from glassmine.base.words import counted, quoted
+from glassmine.data.dataset import Dataset
+from glassmine.data.options import Reading, pop_group
+from glassmine.data.read import Source, read_as
+from glassmine.data.schema import Schema
+from glassmine.forms.form import Form
+from glassmine.learners.pipeline import Fitted, Pipeline
+from glassmine.learners.registry import find_method
+from glassmine.logic.rule import Rules
+from glassmine.store.models import encode_model, load_model
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """A fitted model. It reads new tables the way it read its training table.
+
+    The scoring methods take a path, a table or a ``Dataset``, and the reading settings of ``gm.read``.
+    """
+
+    fitted: Fitted
+
+    @property
+    def form(self) -> Form:
+        return self.fitted.form
+
+    @property
+    def method(self) -> str:
+        return self.fitted.method
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.fitted.settings)
+
+    @property
+    def schema(self) -> Schema:
+        return self.form.schema
+
+    @property
+    def classes(self) -> Array:
+        """The class labels, in the order of the columns of ``predict_proba``; empty for regression."""
+        return self.schema.target.labels()
+
+    @property
+    def size(self) -> int | None:
+        """Leaves, rules or coefficients; None for a network."""
+        return self.form.size
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return self.fitted.notices
+
+    def predict(self, new: Source, **reading: Any) -> Array:
+        """A label or a number for each row, in order."""
+        values = self.fitted.predict(self._read(new, reading)).values
+        return values if self.schema.regression else self.classes[values]
+
+    def predict_proba(self, new: Source, **reading: Any) -> pl.DataFrame:
+        """The probability of each class, in a column named after it."""
+        probabilities = self.fitted.predict(self._read(new, reading)).probabilities
+        if probabilities is None:
+            raise GlassmineError(
+                f"{quoted(self.schema.target.name)} is a number, so it has no probabilities."
+            )
+        return pl.DataFrame(dict(zip(self.schema.classes, probabilities.T, strict=True)))
+
+    def explain(self, new: Source, **reading: Any) -> list[str]:
+        """The reason for each row's prediction."""
+        return self.fitted.explain(self._read(new, reading))
+
+    def score(self, new: Source, *, explain: bool = False, **reading: Any) -> pl.DataFrame:
+        """The columns ``prediction``, ``probability_<class>`` for each class and, if asked, ``reason``."""
+        data = self._read(new, reading)
+        values, probabilities = self.fitted.predict(data)
+        if probabilities is None:
+            columns = [pl.Series("prediction", values)]
+        else:
+            columns = [pl.Series("prediction", self.classes.tolist()).gather(values)]
+            named = zip(self.schema.classes, probabilities.T, strict=True)
+            columns += [pl.Series(f"probability_{level}", cells) for level, cells in named]
+        if explain:
+            columns.append(pl.Series("reason", self.fitted.explain(data), pl.String))
+        return pl.DataFrame(columns)
+
+    def rules(self) -> Rules:
+        return self.form.rules()
+
+    def importance(self) -> pl.DataFrame:
+        """Each input's share of what the model knows, largest first."""
+        columns = {"input": pl.String, "importance": pl.Float64}
+        return pl.DataFrame(list(self.form.importance().items()), schema=columns, orient="row")
+
+    def save(self, path: PathLike) -> None:
+        write_files({path: encode_model(self.fitted)})
+
+    def _read(self, new: Source, options: dict[str, Any]) -> Dataset:
+        reading = pop_group(Reading, options)
+        refuse_leftovers(options)
+        return read_as(new, self.fitted.needed(), reading)
+
+    @property
+    def headline(self) -> str:
+        title = self.fitted.title
+        size = "" if self.size is None else f"{counted(self.size, *self.form.size_unit)}, "
+        return (
+            f"{title[0].upper()}{title[1:]} for {quoted(self.schema.target.name)}: "
+            f"{size}fitted on {counted(self.fitted.n_rows, 'row')}"
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join([self.headline, *map(str, self.schema.costs), "", str(self.form)])
+
+
+def fit(
+    data: Source, target: str, method: str = "cart", *, n_jobs: int | None = None, **settings: Any
+) -> Model:
+    """Fit one method. ``settings`` are the shared ones (``weights``, ``costs``, ...) and the method's own.
+
+    >>> import glassmine as gm
+    >>> gm.fit(gm.datasets.iris(), target="class", method="cart").size
+    3
+    """
+    chosen = find_method(method)
+    with threads(n_jobs):
+        training = training_set(data, target, settings, [chosen])
+        return Model(Pipeline(chosen, chosen.configure(settings)).fit(training))
+
+
+def load(path: PathLike) -> Model:
+    """Open a saved model."""
+    return Model(load_model(path))

@@ -1,0 +1,1 @@
+"""What learners return: immutable data that predicts and explains."""

@@ -1,0 +1,3 @@
+"""Linear models."""
+
+METHODS: tuple[str, ...] = ()

@@ -1,0 +1,80 @@
+"""How a method declares itself. Its settings are stated once; every interface reads them from here."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar, get_args, get_origin
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from glassmine.base.errors import GlassmineError, unknown
+from glassmine.base.words import quoted
+from glassmine.data.dataset import TrainingSet
+from glassmine.data.options import option_names
+from glassmine.data.roles import Problem
+from glassmine.forms.form import Form
+
+# Settings that several methods share. Each method chooses its own default.
+MaxDepth = Annotated[Annotated[int, Meta(ge=0)] | None, Meta(description="Most splits on any path.")]
+MinSplit = Annotated[int, Meta(ge=1, description="Fewest rows in a node that may be split.")]
+MinLeaf = Annotated[int, Meta(ge=1, description="Fewest rows in a leaf, or covered by a rule.")]
+MaxRules = Annotated[Annotated[int, Meta(ge=1)] | None, Meta(description="Most leaves or rules.")]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """Subclass it with ``name: Annotated[type, Meta(description=..., ge=...)] = default``."""
+
+    random_state: Annotated[int, Meta(ge=0, description="Seed of every random step.")] = 0
+
+
+class Setting(NamedTuple):
+    name: str
+    type: Any
+    default: Any
+    description: str
+
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Method(Generic[S]):
+    """``title`` names the model in a sentence ("CART tree"); ``summary`` is a line in the list of methods."""
+
+    name: str
+    title: str
+    summary: str
+    settings: type[S]
+    fit: Callable[[TrainingSet, S], Form]
+    problems: tuple[Problem, ...] = ("classification",)
+
+    def declared(self) -> list[Setting]:
+        """The method's own settings, then those of every method."""
+        common = Settings.__struct_fields__
+        return [
+            Setting(field.name, field.type, field.default, _description(field.type))
+            for field in sorted(msgspec.structs.fields(self.settings), key=lambda f: f.name in common)
+        ]
+
+    def configure(self, given: Mapping[str, Any]) -> S:
+        """Check a user's settings. Text is converted, so that ``--set cp=0.01`` works."""
+        declared = {setting.name: setting for setting in self.declared()} if given else {}
+        values = {}
+        for name, value in given.items():
+            if name not in declared:
+                raise unknown(f"{self.name} setting", name, [*declared, *option_names(), "n_jobs"])
+            plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+            try:
+                values[name] = msgspec.convert(plain, declared[name].type, strict=False)
+            except msgspec.ValidationError as error:
+                raise GlassmineError(
+                    f"The {self.name} setting {quoted(name)} cannot be {value!r}: {error}. "
+                    f"{declared[name].description}"
+                ) from error
+        return self.settings(**values)
+
+
+def _description(annotation: Any) -> str:
+    extras = get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
+    return next((m.description for m in reversed(extras) if isinstance(m, Meta) and m.description), "")

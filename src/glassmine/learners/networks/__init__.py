@@ -1,0 +1,3 @@
+"""Neural networks."""
+
+METHODS: tuple[str, ...] = ()

@@ -1,0 +1,3 @@
+"""Decision trees, all on one engine."""
+
+METHODS: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""HTML pages, for files and notebooks."""

@@ -1,0 +1,1 @@
+"""Counting: bit-string covers and quantifiers."""

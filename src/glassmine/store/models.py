@@ -1,0 +1,44 @@
+"""Model files."""
+
+import importlib
+import pkgutil
+from dataclasses import fields, make_dataclass
+from functools import cache, reduce
+from operator import or_
+from typing import Any
+
+from glassmine import forms
+from glassmine.base.files import PathLike
+from glassmine.forms.form import Form
+from glassmine.learners.pipeline import Fitted
+from glassmine.store import documents
+
+VERSION = 1
+
+
+def encode_model(fitted: Fitted) -> bytes:
+    return documents.encode("model", VERSION, fitted)
+
+
+def load_model(path: PathLike) -> Fitted:
+    saved = documents.load(path, "model", VERSION, _shape())
+    try:
+        saved.form.check()
+    except ValueError as error:
+        raise documents.damaged(path, "model", error) from error
+    return Fitted(**vars(saved))
+
+
+@cache
+def _shape() -> type[Any]:
+    """``Fitted``, with its form spelt out as the choice among every module of ``forms``."""
+    modules = [
+        importlib.import_module(f"{forms.__name__}.{module.name}")
+        for module in pkgutil.iter_modules(forms.__path__)
+        if not module.name.endswith("_kernels")
+    ]
+    members = (member for module in modules for member in vars(module).values() if isinstance(member, type))
+    choice = reduce(or_, {member for member in members if issubclass(member, Form)} - {Form})
+    return make_dataclass(
+        "Fitted", [(f.name, choice if f.name == "form" else f.type) for f in fields(Fitted)]
+    )

@@ -1,0 +1,1 @@
+"""The main job: compare methods, choose a model and find nuggets."""
