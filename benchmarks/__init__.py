@@ -1,0 +1,1 @@
+"""Races against other tools. Run them with `make bench`."""
