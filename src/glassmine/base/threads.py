@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -17,6 +18,7 @@ R = TypeVar("R")
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 
 def _cores() -> int:
@@ -42,6 +44,14 @@ def checkpoint() -> None:
     abandoned = _abandoned.get()
     if abandoned is not None and abandoned.is_set():
         raise CancelledError
+    due = _deadline.get()
+    if due is not None and time.monotonic() > due:
+        raise TimeoutError
+
+
+def deadline(due: float | None) -> AbstractContextManager[None]:
+    """Make the block's checkpoints raise TimeoutError once ``time.monotonic()`` has passed ``due``."""
+    return holding(_deadline, due)
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:

@@ -22,6 +22,7 @@ class Dataset:
 
     ``source`` is the table that they were read from, kept so that a model can read it again with its own
     types. ``chosen`` names the columns whose type the user set. ``weights`` is None when all rows weigh 1.
+    ``identifiers`` and ``excluded`` are columns that are not mined but may still group or order the rows.
     """
 
     columns: tuple[Column, ...]
@@ -31,6 +32,8 @@ class Dataset:
     source: Table | None = None
     chosen: frozenset[str] = frozenset()
     notices: tuple[Notice, ...] = ()
+    identifiers: tuple[Column, ...] = ()
+    excluded: tuple[Column, ...] = ()
 
     def __len__(self) -> int:
         return self.n_rows
@@ -63,6 +66,8 @@ class Dataset:
         return replace(
             self,
             columns=tuple(column.take(rows) for column in self.columns),
+            identifiers=tuple(column.take(rows) for column in self.identifiers),
+            excluded=tuple(column.take(rows) for column in self.excluded),
             n_rows=len(rows),
             weights=None if self.weights is None else self.weights[rows],
             source=None,

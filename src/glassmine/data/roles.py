@@ -42,7 +42,13 @@ def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
     identifiers = [c.name for c in columns if c.name not in {*keep, *data.chosen} and is_identifier(c)]
     if identifiers:
         note(f"Left out as identifiers: {listing(identifiers, most=20)}. To use one, name it in `types`.")
-    data = replace(data, columns=tuple(c for c in columns if c.name not in identifiers), source=None)
+    data = replace(
+        data,
+        columns=tuple(c for c in columns if c.name not in identifiers),
+        identifiers=tuple(data[name] for name in identifiers),
+        excluded=tuple(data[name] for name in excluded),
+        source=None,
+    )
     if data.weights is not None and not (counts := data.weights > 0).all():
         note(f"Set aside {counted(np.count_nonzero(~counts), 'row')} with a zero or missing weight.")
         data = data.take(np.flatnonzero(counts))
@@ -68,6 +74,8 @@ def for_training(data: Dataset, target: str, roles: Roles, problem: Problem | No
             weights=data.weights,
             name=data.name,
             chosen=data.chosen,
+            identifiers=data.identifiers,
+            excluded=data.excluded,
         )
         if outcome.field.categorical:
             result = replace(
