@@ -1,0 +1,230 @@
+"""The form of every decision tree: binary or multiway, with any policy for missing values."""
+
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from glassmine.base.arrays import Array, Flags, Floats, Ints
+from glassmine.base.threads import parallel_map
+from glassmine.base.words import rounded
+from glassmine.data.dataset import Dataset
+from glassmine.data.schema import Field
+from glassmine.forms import tree_text
+from glassmine.forms.form import Form, Prediction, decide, shares
+from glassmine.forms.tree_routing import Reach, Router
+from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED, Splits
+from glassmine.logic.condition import ALWAYS, Formula
+from glassmine.logic.rule import Rules
+
+BLOCK = 1 << 15  # rows that are scored together
+
+
+class Node(NamedTuple):
+    """A node for pictures and reports. ``id`` is its position in ``Tree.nodes()``."""
+
+    id: int
+    parent: int | None
+    depth: int
+    children: tuple[int, ...]
+    condition: Formula  # on the edge from its parent
+    column: str | None  # that it splits on
+    weight: float
+    counts: tuple[float, ...] | None  # the weight of each class; None in regression
+    prediction: str | float
+    statistics: dict[str, str]  # of its split, ready to print
+
+
+class Tree(Form, frozen=True, eq=False):
+    """Nodes in preorder, with siblings in the order of their branches. No node is empty.
+
+    ``counts[node]`` is the training weight of each class, and ``values[node]`` their probabilities; in
+    regression each has one column, the weight and the mean. A row that is shared among leaves gets their
+    weighted mean. ``smoothing`` adds that many rows of the root's mix to the probabilities that are reported,
+    after the class is decided. With ``strict``, a cell must lie below a cut rather than not exceed it.
+
+    ``merit`` scores the inputs, ``statistics`` hold a number per node for its split, and ``remark`` says why
+    a tree has no split.
+    """
+
+    parent: Ints  # -1 at the root
+    splits: Splits
+    counts: Floats
+    values: Floats
+    merit: Floats
+    statistics: dict[str, Floats]
+    strict: bool = False
+    smoothing: float = 0.0
+    remark: str = ""
+    complexity: dict[str, Floats] = {}  # noqa: RUF012  (msgspec copies an empty default)
+
+    size_unit: ClassVar[tuple[str, str]] = ("leaf", "leaves")
+
+    @property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.splits.n_tests == 0))
+
+    def used(self) -> tuple[Field, ...]:
+        return tuple(self.schema.inputs[i] for i in np.unique(self.splits.column))
+
+    def importance(self) -> dict[str, float]:
+        return shares(self.schema, self.merit)
+
+    def complexity_table(self) -> pl.DataFrame:
+        """A row for each tree in the sequence of cost-complexity pruning; empty for other kinds of tree."""
+        return pl.DataFrame(self.complexity).with_columns(pl.col("^splits$").cast(pl.Int64))
+
+    def nodes(self) -> list[Node]:
+        """Every node, in preorder."""
+        parents, weights = self.parent.tolist(), self.counts.sum(axis=1).tolist()
+        children: list[list[int]] = [[] for _ in parents]
+        for child, parent in enumerate(parents[1:], 1):
+            children[parent].append(child)
+        predictions, regression = self._outcomes(self.values).tolist(), self.schema.regression
+        edges: dict[int, Formula] = {0: ALWAYS}
+        nodes: list[Node] = []
+        for i, (parent, below) in enumerate(zip(parents, children, strict=True)):
+            if below:
+                edges.update(zip(below, tree_text.branch_conditions(self, i, len(below)), strict=True))
+            node = Node(
+                id=i,
+                parent=parent if i else None,
+                depth=nodes[parent].depth + 1 if i else 0,
+                children=tuple(below),
+                condition=edges[i],
+                column=self.field(self.splits.first_test[i]).name if below else None,
+                weight=weights[i],
+                counts=None if regression else tuple(self.counts[i].tolist()),
+                prediction=predictions[i] if regression else self.schema.classes[predictions[i]],
+                statistics={name: rounded(cells[i]) for name, cells in self.statistics.items() if below},
+            )
+            nodes.append(node)
+        return nodes
+
+    def field(self, test: int) -> Field:
+        """The input that a test reads."""
+        return self.schema.inputs[self.splits.column[test]]
+
+    def reach(self, data: Dataset) -> Reach:
+        """The share of each row at each node where it ends."""
+        used, column = np.unique(self.splits.column, return_inverse=True)
+        fields = [self.schema.inputs[i] for i in used]
+        key = self.splits.key
+        splits = replace(
+            self.splits,
+            column=column.astype(np.int32),
+            key=np.where(self.cuts(), np.nextafter(key, -np.inf), key) if self.strict else key,
+        )
+        nominal = np.array([field.kind == "nominal" for field in fields], dtype=np.bool_)
+        router = Router.of(self.parent, splits, self.counts.sum(axis=1), nominal)
+        columns = [data.cells(field) for field in fields]
+
+        def block(first: int) -> Reach:
+            size = min(BLOCK, data.n_rows - first)
+            cells = np.empty((len(columns), size))
+            for line, source in zip(cells, columns, strict=True):
+                copy_cells(source[first : first + size], line)
+            row, node, share = router.reach(cells, np.arange(size), np.zeros(size, np.int64))
+            return Reach(row + first, node, share)
+
+        blocks = parallel_map(block, range(0, max(data.n_rows, 1), BLOCK))
+        return Reach(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def cuts(self) -> Flags:
+        """Which keys are thresholds, rather than codes of levels or the end of a scale."""
+        ordered = np.array([field.kind != "nominal" for field in self.schema.inputs])
+        return np.repeat(ordered[self.splits.column], np.diff(self.splits.first_key)) & (
+            self.splits.key < np.inf
+        )
+
+    def predict(self, data: Dataset) -> Prediction:
+        row, node, share = self.reach(data)
+        values, weights = self.values, self.counts.sum(axis=1, keepdims=True)
+        if len(row) > data.n_rows:  # each row that was shared becomes one more node, the blend of its leaves
+            shared = np.bincount(row)[row] > 1
+            first = np.diff(row, prepend=-1) > 0
+            starts = np.flatnonzero(first[shared])
+            values, weights = (
+                np.vstack([table, np.add.reduceat(table[node[shared]] * share[shared, None], starts)])
+                for table in (values, weights)
+            )
+            node = node[first]
+            node[shared[first]] = len(self.parent) + np.arange(len(starts))
+        outcomes = self._outcomes(values).take(node)
+        if self.schema.regression:
+            return Prediction(outcomes)
+        if self.smoothing:
+            values = (weights * values + self.smoothing * values[0]) / (weights + self.smoothing)
+        return Prediction(outcomes, values.take(node, axis=0))
+
+    def _outcomes(self, values: Floats) -> Array:
+        return values[:, 0] if self.schema.regression else decide(values, self.schema)
+
+    def explain(self, data: Dataset) -> list[str]:
+        return tree_text.reasons(self, data)
+
+    def rules(self) -> Rules:
+        return tree_text.rules(self)
+
+    def __str__(self) -> str:
+        return tree_text.outline(self)
+
+    def check(self) -> None:
+        splits, n = self.splits, len(self.parent)
+        _require(n > 0 and self.parent.ndim == 1 and self.parent[0] == -1, "root")
+        path = [0]
+        for node, parent in enumerate(self.parent.tolist()[1:], 1):
+            while path and path[-1] != parent:
+                path.pop()
+            _require(bool(path), "order of nodes")
+            path.append(node)
+        for first, runs, items in (
+            (splits.first_test, n, splits.column),
+            (splits.first_key, splits.column.size, splits.key),
+        ):
+            _require(first.shape == (runs + 1,) and first[0] == 0 and items.shape == (first[-1],), "tests")
+        _require((splits.n_tests >= 0).all() and (np.diff(splits.first_key) > 0).all(), "tests")
+        _require(
+            splits.branch.shape == splits.key.shape and splits.agreement.shape == splits.column.shape, "tests"
+        )
+        _require(((splits.column >= 0) & (splits.column < len(self.schema.inputs))).all(), "inputs")
+        per_node = (splits.missing, splits.unlisted, *self.statistics.values())
+        _require(all(cells.shape == (n,) for cells in per_node), "nodes")
+        arity = np.bincount(self.parent[1:], minlength=n)
+        _require(
+            ((arity > 0) == (splits.n_tests > 0)).all() and (splits.missing[arity == 0] == STOP).all(),
+            "leaves",
+        )
+        links = (
+            (splits.missing, SHARE, arity),
+            (splits.unlisted, UNDECIDED, arity),
+            (splits.branch, STOP, arity[splits.key_nodes()]),
+        )
+        _require(all(((least <= way) & (way < end)).all() for way, least, end in links), "branches")
+        for test in range(len(splits.column)):
+            field, keys = self.field(test), splits.key[splits.keys(test)]
+            inside = (
+                keys[0] >= 0 and keys[-1] < len(field.levels)
+                if field.kind == "nominal"
+                else keys[-1] == np.inf
+            )
+            _require(inside and (keys[1:] > keys[:-1]).all(), "cuts and levels")
+        _require(self.counts.shape == self.values.shape == (n, len(self.schema.classes) or 1), "counts")
+        _require(
+            np.isfinite([self.counts, self.values]).all() and (self.counts.sum(axis=1) > 0).all(), "counts"
+        )
+        _require(self.merit.shape == (len(self.schema.inputs),) and self.smoothing >= 0, "scores")
+        _require(len({cells.shape for cells in self.complexity.values()}) <= 1, "complexity table")
+
+
+def copy_cells(cells: Array, out: Floats) -> None:
+    """A column as routing reads it: floats, with NaN where a value or a level is missing."""
+    out[:] = cells
+    if cells.dtype.kind == "i" and cells.min(initial=0) < 0:
+        out[cells < 0] = np.nan
+
+
+def _require(sound: bool | np.bool_, what: str) -> None:
+    if not sound:
+        raise ValueError(f"there is a fault in the tree's {what}")

@@ -1,0 +1,246 @@
+"""A tree in words: conditions on its edges, its outline, its rules and the reason for each prediction."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glassmine.base.words import amount, counted, rounded
+from glassmine.data.dataset import Dataset
+from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED
+from glassmine.logic.condition import Formula, Interval, OneOf, all_of, any_of
+from glassmine.logic.fourfold import FourFold
+from glassmine.logic.rule import Estimate, Rule, Rules
+
+if TYPE_CHECKING:
+    from glassmine.forms.tree import Node, Tree
+
+DEEPEST_INDENT = 40
+MOST_LEAVES_NAMED = 3
+
+
+def branch_conditions(tree: "Tree", node: int, arity: int, surrogate: int = 0) -> list[Formula]:
+    """What sends a row down each branch of a node: by its primary test, or by its n-th surrogate."""
+    splits = tree.splits
+    test = splits.first_test[node] + surrogate
+    field, keys, ways = tree.field(test), splits.key[splits.keys(test)], splits.branch[splits.keys(test)]
+    # Where missing is a value like any other, the conditions can say so themselves.
+    plain = len(splits.column) == np.count_nonzero(splits.n_tests) if len(splits.tests(node)) == 1 else False
+    fixed = splits.missing[node] if plain and splits.missing[node] >= 0 else None
+    missing = [None if fixed is None else bool(way == fixed) for way in range(arity)]
+    if field.categorical:
+        levels: list[list[str]] = [[] for _ in range(arity)]
+        for level, way in zip(field.levels, _level_ways(tree, node, test), strict=True):
+            if way >= 0:
+                levels[way].append(level)
+        return [
+            OneOf(field.name, tuple(own), missing=blank) for own, blank in zip(levels, missing, strict=True)
+        ]
+    bounds = [None, *keys[:-1].tolist(), None]
+    return [
+        any_of(
+            [
+                Interval(
+                    field.name, bounds[i], bounds[i + 1], tree.strict, not tree.strict, blank, field.kind
+                )
+                for i in np.flatnonzero(ways == way)
+            ]
+            or [OneOf(field.name, (), missing=blank)]
+        )
+        for way, blank in enumerate(missing)
+    ]
+
+
+def _level_ways(tree: "Tree", node: int, test: int) -> list[int]:
+    """What a test does with each level of its categorical input."""
+    splits, field = tree.splits, tree.field(test)
+    keys, ways = splits.key[splits.keys(test)], splits.branch[splits.keys(test)]
+    codes = np.arange(len(field.levels))
+    if field.kind == "ordinal":
+        return ways[np.searchsorted(keys, codes, "right" if tree.strict else "left")].tolist()
+    found = np.minimum(np.searchsorted(keys, codes), len(keys) - 1)
+    return np.where(keys[found] == codes, ways[found], splits.unlisted[node]).tolist()
+
+
+def outline(tree: "Tree") -> str:
+    """The tree as indented lines, and its policy for missing values."""
+    lines = []
+    for node in tree.nodes():
+        indent = "|  " * min(node.depth - 1, DEEPEST_INDENT) + f"({node.depth}) " * (
+            node.depth > DEEPEST_INDENT
+        )
+        if node.id or not node.children:
+            lines.append(f"{indent}{node.condition}" + ("" if node.children else f": {_verdict(tree, node)}"))
+    remarks = _policy(tree)
+    if tree.splits.n_tests.max() > 1:
+        remarks.append("The model's rules list the surrogates of each split.")
+    return "\n".join([*lines, "", *remarks]).rstrip()
+
+
+def _verdict(tree: "Tree", node: "Node") -> str:
+    if node.counts is None:
+        return f"about {rounded(float(node.prediction))} ({counted(node.weight, 'row')})"
+    right = node.counts[tree.schema.classes.index(str(node.prediction))]
+    return f"{node.prediction} ({amount(right)} of {amount(node.weight)})"
+
+
+def _policy(tree: "Tree") -> list[str]:
+    """How the tree treats rows that its conditions do not place."""
+    splits, inner = tree.splits, tree.splits.n_tests > 0
+    if not inner.any():
+        return [tree.remark] if tree.remark else []
+    ways = set(np.minimum(splits.missing[inner], 0).tolist())
+    fates = {
+        0: "takes the branch set for it",
+        SHARE: "is shared among the branches by their training weights, and the leaves' results are averaged",
+        STOP: "gets the prediction of the node where it stands",
+    }
+    fate = " or, at some splits, ".join(text for way, text in fates.items() if way in ways)
+    if splits.n_tests.max() > 1:
+        fate = f"follows the first surrogate that applies, and failing that {fate}"
+    remarks = [f"A row whose value is missing, or is a level not seen in training, {fate}."]
+    gaps = {
+        way
+        for node in np.flatnonzero(inner)
+        if tree.field(test := splits.first_test[node]).kind == "nominal"
+        for way in set(_level_ways(tree, node, test))
+    }
+    if UNDECIDED in gaps:
+        remarks.append("A level that a split does not list counts as missing there.")
+    if STOP in gaps:
+        remarks.append("A level that a split does not list gets the prediction of the node where it stands.")
+    return remarks
+
+
+def _paths(nodes: list["Node"]) -> list[Formula]:
+    """The conditions from the root to each node, merged by column."""
+    paths = [nodes[0].condition]
+    for node in nodes[1:]:
+        paths.append(all_of([paths[node.parent or 0], node.condition]))
+    return paths
+
+
+def _rule_spans(nodes: list["Node"]) -> list[tuple[int, int]]:
+    """The numbers of the first and last rule under each node. Rules are the leaves, from 1."""
+    first = np.cumsum([1, *(not node.children for node in nodes)]).tolist()
+    last = first[:-1]
+    for node in reversed(nodes):
+        if node.children:
+            last[node.id] = last[node.children[-1]]
+    return list(zip(first, last, strict=False))
+
+
+def rules(tree: "Tree") -> Rules:
+    """A rule for each leaf. With the remarks they are exactly the tree."""
+    nodes = tree.nodes()
+    found = [
+        _rule(tree, node, path) for node, path in zip(nodes, _paths(nodes), strict=True) if not node.children
+    ]
+    remarks = _policy(tree)
+    for node, (first, last) in zip(nodes, _rule_spans(nodes), strict=True):
+        if node.children and (fate := _fate(tree, nodes, node)):
+            remarks.append(f"Rules {first}–{last}, at the split on {node.column}: {fate}.")
+    return Rules(tuple(found), tuple(remarks))
+
+
+def _rule(tree: "Tree", node: "Node", path: Formula) -> Rule:
+    target = tree.schema.target
+    if node.counts is None:
+        return Rule(path, Estimate(target.name, float(node.prediction), node.weight))
+    label = target.levels.index(str(node.prediction))
+    a, overall = node.counts[label], tree.counts[0]
+    b, c = node.weight - a, float(overall[label]) - a
+    table = FourFold(a, b, max(c, 0.0), max(float(overall.sum()) - a - b - c, 0.0))
+    return Rule(path, OneOf(target.name, (target.levels[label],)), table)
+
+
+def _fate(tree: "Tree", nodes: list["Node"], node: "Node") -> str:
+    """What one split does with a row that its primary test leaves open, where the policy does not say."""
+    splits, edge = tree.splits, nodes[node.children[0]].condition
+    steps = []
+    for surrogate, test in enumerate(splits.tests(node.id)[1:], 1):
+        same, other = branch_conditions(tree, node.id, 2, surrogate)
+        steps.append(f"{same} (against {other})" if tree.field(test).kind == "nominal" else str(same))
+    way = splits.missing[node.id]
+    parts = [f"{edge} is judged by {', else by '.join(steps)}"] if steps else []
+    if way == STOP:
+        parts.append(f"a row that is left open gets {_verdict(tree, node)}")
+    elif way >= 0 and splits.n_tests.max() > 1:
+        parts.append(f"a row that is left open counts as {nodes[node.children[way]].condition}")
+    first = splits.first_test[node.id]
+    if tree.field(first).kind == "nominal" and STOP in _level_ways(tree, node.id, first):
+        parts.append(f"a level that is not listed gets {_verdict(tree, node)}")
+    return "; ".join(parts)
+
+
+def reasons(tree: "Tree", data: Dataset) -> list[str]:
+    """For each row, the rule that holds for it, or the way that it took where a value was lacking."""
+    nodes = tree.nodes()
+    paths, spans = _paths(nodes), _rule_spans(nodes)
+    row, end, share = tree.reach(data)
+    first = np.searchsorted(row, np.arange(data.n_rows + 1))
+    # A row's reason is its rule, unless a condition on the way was not true of it.
+    truths = _Truths(tree, nodes, data)
+    texts = np.empty(data.n_rows, dtype=object)
+    whole = np.flatnonzero(np.diff(first) == 1)
+    whole = whole[np.argsort(end[first[whole]], kind="stable")]
+    ends, starts = np.unique(end[first[whole]], return_index=True)
+    for last, rows in zip(ends.tolist(), np.split(whole, starts[1:]), strict=False):
+        node = nodes[last]
+        lead = f"Stopped at the split on {node.column}" if node.children else f"Rule {spans[last][0]}"
+        detours = truths.detours(node, rows)
+        for position, i in enumerate(rows.tolist()):
+            how = detours.get(position)
+            if not position or how or detours:
+                text = f"{lead}: {paths[last]} → {_verdict(tree, node)}" + (
+                    f"; {'; '.join(how)}" if how else ""
+                )
+            texts[i] = text
+    for i in np.flatnonzero(np.diff(first) > 1):
+        leaves, parts = end[first[i] : first[i + 1]], share[first[i] : first[i + 1]]
+        fork = nodes[leaves[-1]]
+        while fork.id > leaves[0]:
+            fork = nodes[fork.parent or 0]
+        named = [
+            f"{parts[k]:.0%} to rule {spans[leaves[k]][0]}, {_verdict(tree, nodes[leaves[k]])}"
+            for k in np.argsort(-parts, kind="stable")[:MOST_LEAVES_NAMED]
+        ]
+        more = [f"the rest to {len(leaves) - len(named)} more"] * (len(leaves) > len(named))
+        where = f"{paths[fork.id]} and " * bool(fork.id)
+        texts[i] = f"Shared, as {where}{fork.column} is missing: {'; '.join(named + more)}"
+    return texts.tolist()
+
+
+class _Truths:
+    """Finds the splits at which rows were placed by something other than the primary test."""
+
+    def __init__(self, tree: "Tree", nodes: list["Node"], data: Dataset) -> None:
+        self.tree, self.nodes = tree, nodes
+        self.cells = {field.name: data.cells(field) for field in tree.used()}
+
+    def _decided(self, node: int, test: int, rows: np.ndarray) -> np.ndarray:
+        field = self.tree.field(test)
+        cells = self.cells[field.name][rows]
+        if field.categorical:
+            return np.array([*_level_ways(self.tree, node, test), UNDECIDED])[cells] != UNDECIDED
+        return ~np.isnan(cells)
+
+    def detours(self, end: "Node", rows: np.ndarray) -> dict[int, list[str]]:
+        """For the positions in ``rows`` that need them, remarks on their way to ``end``, from the root down."""
+        found: dict[int, list[str]] = {}
+        while end.parent is not None:
+            node = self.nodes[end.parent]
+            primary, *surrogates = self.tree.splits.tests(node.id)
+            still = np.flatnonzero(~self._decided(node.id, primary, rows))
+            opening = f"{node.column} is missing or new there, so"
+            for number, test in enumerate(surrogates if len(still) else (), 1):
+                decided = self._decided(node.id, test, rows[still])
+                stand_in = branch_conditions(self.tree, node.id, 2, number)[node.children.index(end.id)]
+                for position in still[decided].tolist():
+                    found.setdefault(position, []).insert(
+                        0, f"{opening} {stand_in} stood in for {end.condition}"
+                    )
+                still = still[~decided]
+            for position in still.tolist():
+                found.setdefault(position, []).insert(0, f"{opening} {end.condition} was assumed")
+            end = node
+        return found
