@@ -1,3 +1,3 @@
 """Linear models."""
 
-METHODS: tuple[str, ...] = ()
+METHODS: tuple[str, ...] = ("logistic", "linear")

@@ -1,0 +1,118 @@
+"""The coded training rows of a regression, in parts. Fitting sees them only through sums over the parts."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import TypeVar
+
+import numpy as np
+
+from glassmine.base.arrays import Array, Floats, Ints
+from glassmine.base.threads import checkpoint, parallel_map
+from glassmine.data.dataset import TrainingSet
+from glassmine.forms.coding import Block, Coder, Coding
+from glassmine.learners.linear import design_kernels as kernels
+
+T = TypeVar("T")
+
+GROUPS = 16  # parts are summed in this many groups whatever the thread count, so rounding never varies
+ALIASED = 1e-11  # of a column's sum of squares: with less left after projection, it adds nothing
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows of the design matrix X, with their targets and weights."""
+
+    block: Block
+    width: int
+    target: Array
+    weights: Floats
+
+    def scores(self, coefficients: Floats) -> Floats:
+        """coefficients @ X.T: a row for each output."""
+        _, numbers, slots = self.block
+        scores = coefficients[:, : numbers.shape[1]] @ numbers.T
+        if slots.size:
+            kernels.add_scores(slots, np.ascontiguousarray(coefficients), scores)
+        return scores
+
+    def totals(self, values: Floats) -> Floats:
+        """values @ X: a row for each output."""
+        _, numbers, slots = self.block
+        totals = np.zeros((len(values), self.width))
+        totals[:, : numbers.shape[1]] = values @ numbers
+        if slots.size:
+            kernels.add_totals(slots, np.ascontiguousarray(values), totals)
+        return totals
+
+    def gram(self, weights: Floats) -> Floats:
+        """The lower triangle of X.T @ diag(weights) @ X; what lies above it is not to be read."""
+        _, numbers, slots = self.block
+        weighted = numbers * weights[:, None]
+        gram = np.zeros((self.width, self.width))
+        gram[: numbers.shape[1], : numbers.shape[1]] = weighted.T @ numbers
+        if slots.size:
+            kernels.add_gram(slots, weighted, gram)
+        return gram
+
+    def quadratic(self, matrix: Floats) -> Floats:
+        """x @ matrix @ x for each row x."""
+        _, numbers, slots = self.block
+        forms = np.einsum("ij,ij->i", numbers @ matrix[: numbers.shape[1], : numbers.shape[1]], numbers)
+        if slots.size:
+            kernels.add_quadratic(slots, numbers, np.ascontiguousarray(matrix), forms)
+        return forms
+
+
+class Design:
+    def __init__(self, coding: Coding, data: TrainingSet, target: Array) -> None:
+        coder, weights = Coder(coding, data.schema, data), data.row_weights()
+        self.width, self.n_rows = coding.width, data.n_rows
+        self.cases, self.lightest = float(weights.sum()), float(weights.min())
+        self.parts = parallel_map(
+            lambda rows: Part(coder.block(rows), coding.width, target[rows], weights[rows]), coder.spans()
+        )
+
+    def combine(self, measure: Callable[[Part], T], join: Callable[[T, T], T]) -> T:
+        def over(parts: Sequence[Part]) -> T:
+            result = measure(parts[0])
+            for part in parts[1:]:
+                checkpoint()
+                result = join(result, measure(part))
+            return result
+
+        groups = [self.parts[start::GROUPS] for start in range(min(GROUPS, len(self.parts)))]
+        return reduce(join, parallel_map(over, groups))
+
+    def total(self, measure: Callable[[Part], Floats]) -> Floats:
+        return self.combine(measure, operator.iadd)
+
+    def totals(self, measure: Callable[[Part], tuple[Floats, ...]]) -> tuple[Floats, ...]:
+        """Several sums in one pass."""
+        return self.combine(measure, lambda left, right: tuple(map(operator.add, left, right)))
+
+    def gram(self) -> Floats:
+        """X.T @ diag(weights) @ X."""
+        return mirrored(self.total(lambda part: part.gram(part.weights)))
+
+
+def mirrored(lower: Floats) -> Floats:
+    """The symmetric matrix with this lower triangle."""
+    return np.tril(lower) + np.tril(lower, -1).T
+
+
+def independent(gram: Floats, order: Sequence[int]) -> Ints:
+    """The columns that are no linear combination of those before them in ``order``.
+
+    This is Cholesky's factorisation without pivoting, so that, as in R, the later of two twins goes.
+    """
+    ordered = gram[np.ix_(order, order)]
+    factor = np.zeros_like(ordered)
+    kept: list[int] = []
+    for j, position in enumerate(order):
+        rest = ordered[j, j:] - factor[: len(kept), j] @ factor[: len(kept), j:]
+        if rest[0] > ALIASED * ordered[j, j]:
+            factor[len(kept), j:] = rest / np.sqrt(rest[0])
+            kept.append(position)
+    return np.sort(kept)

@@ -1,0 +1,205 @@
+"""The logistic likelihood, and three ways to its maximum: plain, with Firth's penalty, and with a ridge.
+
+Classes are numbered from the baseline, 0, whose score is zero. Coefficients have a row for each other class.
+"""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from glassmine.base.arrays import Floats
+from glassmine.learners.linear.design import Design, Part
+
+MOST_STEPS = 100
+MOST_HALVINGS = 30
+LEVEL = 1e-10  # a step that promises less than this share of the log-likelihood has stalled
+SLICE = 512  # rows of a multinomial's expanded design that are held at once
+RIDGE = 0.25  # the precision of a normal prior on each class's standardised coefficients
+
+
+class Maximum(NamedTuple):
+    """``covariance`` is the inverse of the information, with the coefficients in row-major order."""
+
+    coefficients: Floats
+    covariance: Floats | None
+    log_likelihood: float
+    outcome: Literal["converged", "separated", "unfinished"]
+
+
+def null_model(design: Design, totals: Floats) -> Floats:
+    """The coefficients that give every row the classes' overall shares."""
+    coefficients = np.zeros((len(totals) - 1, design.width))
+    coefficients[:, 0] = np.log(totals[1:] / totals[0])
+    return coefficients
+
+
+def _chances(part: Part, coefficients: Floats) -> tuple[Floats, Floats]:
+    """The probabilities, a row for each class, and the part's log-likelihood."""
+    scores = np.vstack([np.zeros(len(part.target)), part.scores(coefficients)])
+    scores -= scores.max(axis=0)
+    own = scores[part.target, np.arange(len(part.target))]
+    chances = np.exp(scores, out=scores)
+    total = chances.sum(axis=0)
+    chances /= total
+    return chances, (own - np.log(total)) @ part.weights
+
+
+def likelihood(design: Design, coefficients: Floats) -> tuple[float, Floats]:
+    """The log-likelihood and its gradient."""
+
+    def measure(part: Part) -> tuple[Floats, ...]:
+        chances, value = _chances(part, coefficients)
+        residuals = (part.target == np.arange(1, len(chances))[:, None]) - chances[1:]
+        return value, part.totals(residuals * part.weights)
+
+    value, gradient = design.totals(measure)
+    return float(value), gradient
+
+
+def information(design: Design, coefficients: Floats) -> Floats:
+    """The lower triangle of the information matrix."""
+
+    def binary(part: Part) -> Floats:
+        chances, _ = _chances(part, coefficients)
+        return part.gram(part.weights * chances[0] * chances[1])
+
+    def multinomial(part: Part) -> Floats:
+        # Block (c, m) is X' diag(w p_c (1[c = m] - p_m)) X; both terms are products of Z = [√w p_c X].
+        chances = _chances(part, coefficients)[0][1:]
+        rooted = np.ascontiguousarray(part.block.dense(part.width).T * np.sqrt(part.weights))
+        matrix = np.zeros((coefficients.size, coefficients.size), order="F")
+        diagonal = np.zeros((coefficients.size, part.width))
+        for start in range(0, len(part.target), SLICE):
+            x, p = rooted[:, start : start + SLICE], chances[:, start : start + SLICE]
+            expanded = (p[:, None] * x).reshape(coefficients.size, -1)
+            matrix -= (expanded @ expanded.T).T
+            diagonal += expanded @ x.T
+        for start in range(0, coefficients.size, part.width):
+            own = slice(start, start + part.width)
+            matrix[own, own] += diagonal[own]
+        return matrix
+
+    return design.total(binary if len(coefficients) == 1 else multinomial)
+
+
+def _factor(lower: Floats) -> Floats | None:
+    """Cholesky's factor, or None for a matrix that is singular to working precision."""
+    factor, failure = linalg.lapack.dpotrf(lower, lower=True)
+    return None if failure else factor
+
+
+def _solve(factor: Floats, right: Floats) -> Floats:
+    return linalg.cho_solve((factor, True), right, check_finite=False)
+
+
+def _inverse(factor: Floats) -> Floats:
+    return _solve(factor, np.eye(len(factor)))
+
+
+def _reach(design: Design, step: Floats) -> float:
+    """The most that a step changes any row's score."""
+    return design.combine(lambda part: float(np.abs(part.scores(step)).max()), max)
+
+
+def newton(design: Design, coefficients: Floats) -> Maximum:
+    """Maximum likelihood by Newton's method with step halving.
+
+    It also decides separation, with no linear program. A full step that changes every score by less than
+    1/2 yields positive row weights under which the signed rows add up to zero, which by Stiemke's lemma
+    rules separation out. So under separation the steps stay long after the likelihood has stalled.
+    """
+    value, gradient = likelihood(design, coefficients)
+    factor, stalls = None, 0
+    for _ in range(MOST_STEPS):
+        if value > -math.log(2) * design.lightest:  # every row's own class has more than half the chance
+            return Maximum(coefficients, None, value, "separated")
+        last, factor = factor, _factor(information(design, coefficients))
+        if factor is None:
+            return Maximum(coefficients, None if last is None else _inverse(last), value, "separated")
+        step = _solve(factor, gradient.ravel()).reshape(gradient.shape)
+        if np.vdot(gradient, step) < LEVEL * -value:
+            stalls, reach = stalls + 1, _reach(design, step)
+            if reach < 1e-6 or stalls == 4:
+                separated = reach >= 0.5
+                return Maximum(
+                    coefficients + step, _inverse(factor), value, "separated" if separated else "converged"
+                )
+        for _ in range(MOST_HALVINGS):
+            trial, gradient = likelihood(design, coefficients + step)
+            if trial >= value * (1 + LEVEL):
+                break
+            step /= 2
+        else:
+            break
+        coefficients, value = coefficients + step, trial
+    return Maximum(coefficients, None, value, "unfinished")
+
+
+def firth(design: Design, coefficients: Floats) -> Maximum:
+    """Maximise the log-likelihood plus half the log determinant of the information (Firth, 1993).
+
+    For two classes. The penalty acts as h/2 more cases of each class at a row of leverage h, and each step
+    is Newton's for those augmented data.
+    """
+
+    def penalised(trial: Floats) -> tuple[float, Floats | None]:
+        factor = _factor(information(design, trial))
+        if factor is None:
+            return -math.inf, None
+        return likelihood(design, trial)[0] + float(np.log(np.diag(factor)).sum()), factor
+
+    def augmented(part: Part) -> tuple[Floats, ...]:
+        chances, _ = _chances(part, coefficients)
+        variance = chances[0] * chances[1]
+        leverage = part.weights * variance * part.quadratic(covariance)
+        residuals = part.weights * (part.target - chances[1]) + leverage * (0.5 - chances[1])
+        return part.totals(residuals[None]), part.gram((part.weights + leverage) * variance)
+
+    value, factor = penalised(coefficients)
+    for _ in range(5 * MOST_STEPS):
+        if factor is None:
+            break
+        covariance = _inverse(factor)
+        gradient, curvature = design.totals(augmented)
+        steeper = _factor(curvature)
+        step = _solve(factor if steeper is None else steeper, gradient[0])[None]
+        if np.vdot(gradient, step) < 1e-13:  # the step is under a millionth of a standard error
+            return Maximum(coefficients, covariance, likelihood(design, coefficients)[0], "converged")
+        step *= min(1.0, 5 / np.abs(step).max())
+        for _ in range(MOST_HALVINGS):
+            trial, factor = penalised(coefficients + step)
+            if trial >= value - LEVEL * (1 + abs(value)):
+                break
+            step /= 2
+        else:
+            break
+        coefficients, value = coefficients + step, trial
+    return Maximum(coefficients, None, likelihood(design, coefficients)[0], "unfinished")
+
+
+def ridge(design: Design, coefficients: Floats, gram: Floats) -> Maximum:
+    """Maximise the log-likelihood less a small ridge that treats all classes alike, by L-BFGS."""
+    from scipy.optimize import minimize
+
+    classes = len(coefficients) + 1
+    penalty = np.full(design.width, RIDGE * min(1.0, design.cases / design.n_rows))
+    penalty[0] = 0
+    # The search runs in coordinates in which a rough guess at the curvature is the identity.
+    factor = linalg.cholesky(gram * (0.1 / classes) + np.diag(penalty), lower=True)
+    whitening = linalg.solve_triangular(factor, np.eye(design.width), lower=True)
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        every = point.reshape(classes, -1) @ whitening
+        value, gradient = likelihood(design, every[1:] - every[0])
+        slope = penalty * every - np.vstack([-gradient.sum(axis=0), gradient])
+        return float(np.sum(penalty * every**2)) / 2 - value, (slope @ whitening.T).ravel()
+
+    start = np.vstack([np.zeros(design.width), coefficients]) @ factor
+    options = {"maxiter": 10 * MOST_STEPS, "ftol": LEVEL, "gtol": 1e-6 * math.sqrt(penalty.max() or 1)}
+    result = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+    every = result.x.reshape(classes, -1) @ whitening
+    coefficients = every[1:] - every[0]
+    outcome: Literal["converged", "unfinished"] = "unfinished" if result.status == 1 else "converged"
+    return Maximum(coefficients, None, likelihood(design, coefficients)[0], outcome)

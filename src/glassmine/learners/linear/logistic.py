@@ -1,0 +1,157 @@
+"""Logistic regression, binary and multinomial, by maximum likelihood.
+
+Where inputs separate the classes, no maximum exists. Two classes are then fitted with Firth's penalty, as
+Heinze and Schemper (2002) advise, and more than two with a small ridge.
+"""
+
+import numpy as np
+
+from glassmine.base.arrays import Flags, Floats
+from glassmine.base.blas import serial_blas
+from glassmine.base.errors import GlassmineError
+from glassmine.base.words import amount, counted, listing, quoted
+from glassmine.data.dataset import TrainingSet
+from glassmine.forms.linear import Estimator, Goodness, Linear
+from glassmine.learners.linear import likelihood
+from glassmine.learners.linear.design import Design
+from glassmine.learners.linear.likelihood import Maximum
+from glassmine.learners.linear.regression import Regression, RegressionSettings, Solution
+from glassmine.learners.method import Method
+
+MOST_COEFFICIENTS = 250_000
+MOST_FOR_NEWTON = 2100  # coefficients; the information matrix has their square
+MOST_FOR_FIRTH = 500
+UNBOUNDED = 100  # times its variance under Firth's penalty: such a coefficient was running to infinity
+FEW_PER_TERM = 10
+
+_RIDGED = "so a small ridge penalty keeps the coefficients finite, and intervals and p-values are withheld."
+
+
+@serial_blas()
+def fit(data: TrainingSet, settings: RegressionSettings) -> Linear:
+    regression = Regression(data, settings)
+    classes = len(data.schema.classes)
+    if (size := regression.coding.width * (classes - 1)) > MOST_COEFFICIENTS:
+        raise GlassmineError(
+            f"{classes:,} classes of {quoted(data.target.name)} need {size:,} coefficients, and the limit is "
+            f"{MOST_COEFFICIENTS:,}. Leave inputs out with `exclude`, lower `max_levels`, or fit a tree."
+        )
+    baseline = _baseline(regression)
+    order = np.array([baseline, *(at for at in range(classes) if at != baseline)])
+    design = regression.design(np.argsort(order)[regression.data.target.cells])
+    totals = regression.data.class_weights()[order]
+    estimator, maximum, withheld = _maximise(regression, design, likelihood.null_model(design, totals))
+    if maximum.outcome == "unfinished":
+        regression.remark("The fit did not converge, so its coefficients are rough.", "warning")
+
+    covariances = None
+    if maximum.covariance is not None:
+        blocks = maximum.covariance.reshape(2 * maximum.coefficients.shape)
+        covariances = np.einsum("cicj->cij", blocks)
+        if estimator == "maximum likelihood" and totals.min() < FEW_PER_TERM * (design.width - 1):
+            regression.remark(
+                f"The class {quoted(data.schema.classes[order[totals.argmin()]])} has {amount(totals.min())} "
+                f"cases for {counted(design.width - 1, 'term')}. With under {FEW_PER_TERM} a term, odds "
+                "ratios tend to be overstated."
+            )
+    goodness = Goodness(design.cases, maximum.log_likelihood, float(totals @ np.log(totals / design.cases)))
+    solution = Solution(estimator, maximum.coefficients, covariances, goodness)
+    return regression.form(solution, baseline=baseline, withheld=withheld)
+
+
+def _baseline(regression: Regression) -> int:
+    """Of two classes, the one that is not of interest; of more, the reference or else the first."""
+    schema = regression.data.schema
+    asked = regression.references.get(schema.target.name)
+    if asked is not None:
+        return schema.classes.index(asked)
+    return int(len(schema.classes) == 2 and schema.classes[0] == schema.positive)
+
+
+def _maximise(
+    regression: Regression, design: Design, start: Floats
+) -> tuple[Estimator, Maximum, Flags | None]:
+    """The best fit that the data allow, and the columns whose inference is withheld from it."""
+    if not start.size:  # a fold with one class
+        return "maximum likelihood", Maximum(start, None, 0.0, "converged"), None
+    binary = len(start) == 1
+    if regression.wide:
+        cause = f"{counted(design.n_rows, 'row')} cannot settle {counted(design.width, 'term')}"
+    elif not binary and (names := _inputs_with_empty_cells(regression, design)):
+        cause = f"Separation: some levels of {listing(names, most=5)} never occur with some classes"
+    elif start.size > MOST_FOR_NEWTON:
+        cause = f"There are {start.size:,} coefficients, and at most {MOST_FOR_NEWTON:,} are tested"
+    else:
+        plain = likelihood.newton(design, start)
+        if plain.outcome != "separated":
+            return "maximum likelihood", plain, None
+        if binary and design.width <= MOST_FOR_FIRTH:
+            return "firth", *_firth(regression, design, start, plain)
+        cause = _separation(regression, plain)
+    regression.remark(f"{cause}, {_RIDGED}", "warning")
+    return "ridge", likelihood.ridge(design, start, regression.gram), None
+
+
+def _firth(regression: Regression, design: Design, start: Floats, plain: Maximum) -> tuple[Maximum, Flags]:
+    penalised = likelihood.firth(design, start)
+    unbounded = np.ones(design.width, dtype=np.bool_)
+    if plain.covariance is not None and penalised.covariance is not None:
+        unbounded = np.diag(plain.covariance) > UNBOUNDED * np.diag(penalised.covariance)
+    if unbounded[1:].all() or not unbounded[1:].any():
+        unbounded[:] = True
+        cause, whose = _separation(regression, plain), "Wald intervals and p-values"
+    else:
+        terms = listing(regression.terms(np.flatnonzero(unbounded)))
+        cause, whose = (
+            f"Separation: {terms} can settle the class of some rows outright",
+            "Their intervals and p-values",
+        )
+    regression.remark(
+        f"{cause}, so ordinary estimates would be infinite and Firth's penalised ones are given. "
+        f"{whose} would mislead, and are withheld.",
+        "warning",
+    )
+    return penalised, unbounded
+
+
+def _inputs_with_empty_cells(regression: Regression, design: Design) -> list[str]:
+    """The inputs with a level, the reference included, that some class never has. Each is a separation."""
+    classes = np.arange(len(regression.data.schema.classes))[:, None]
+    counts = design.total(lambda part: part.totals((part.target == classes).astype(np.float64)))
+    names = []
+    for index, group in regression.coding.positions().items():
+        cells = counts[:, [at for at in group if at > len(regression.coding.numbers)]]
+        if not cells.all() or (cells.sum(axis=1) == counts[:, 0]).any():
+            names.append(regression.data.inputs[index].name)
+    return names
+
+
+def _separation(regression: Regression, plain: Maximum) -> str:
+    """Name the numbers that cut a class off unaided; failing that, the inputs whose effects grew most."""
+    data, coding = regression.data, regression.coding
+    members = [data.target.cells == at for at in range(len(data.schema.classes))]
+    alone = []
+    for number in coding.numbers:
+        values = number.of(data.inputs[number.input].cells)
+        ranges = np.array([(values[rows].min(), values[rows].max()) for rows in members])
+        ranges = ranges[np.lexsort(ranges.T[::-1])]
+        if (np.maximum.accumulate(ranges[:-1, 1]) <= ranges[1:, 0]).any():
+            alone.append(data.inputs[number.input].name)
+    if alone:
+        return f"Separation: {listing(alone, most=5)} can tell classes apart without error"
+    sizes = {
+        data.inputs[index].name: np.abs(plain.coefficients[:, group]).max()
+        for index, group in coding.positions().items()
+    }
+    large = max(sizes.values()) / 4
+    leading = sorted((name for name in sizes if sizes[name] >= large), key=lambda name: -sizes[name])
+    return f"Separation: the inputs, led by {listing(leading, most=5)}, tell some classes apart without error"
+
+
+METHOD = Method(
+    name="logistic",
+    title="logistic regression",
+    summary="Odds ratios with intervals and p-values, for two classes or more",
+    settings=RegressionSettings,
+    fit=fit,
+)
