@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.errors import unknown
@@ -73,6 +74,10 @@ class Dataset:
             source=None,
         )
 
+    def to_frame(self) -> pl.DataFrame:
+        """The cells as they were read: numbers, dates and levels, with null where one is missing."""
+        return pl.DataFrame([_decoded(column) for column in self.columns])
+
     def __repr__(self) -> str:
         rows = [
             (c.name, c.field.kind, listing(c.field.levels, most=4), f"{np.count_nonzero(c.missing):,}")
@@ -80,6 +85,20 @@ class Dataset:
         ]
         size = f"{self.name}: {counted(self.n_rows, 'row')}, {counted(len(self.columns), 'column')}"
         return f"{size}\n{text_table(('column', 'type', 'levels', 'missing'), rows, '<<<')}"
+
+
+def _decoded(column: Column) -> pl.Series:
+    field = column.field
+    if field.categorical:
+        codes = pl.Series(column.cells)
+        labels = pl.Series(
+            field.name, field.labels().tolist(), pl.String if field.label_type == "text" else None
+        )
+        return labels.gather(codes.set(codes < 0, None))
+    values = pl.Series(field.name, column.cells, nan_to_null=True)
+    if field.kind == "date":
+        return values.cast(pl.Int32).cast(pl.Date)
+    return (values.cast(pl.Int64) * 1000).cast(pl.Datetime("ms")) if field.kind == "datetime" else values
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -1,102 +1,235 @@
-"""Decide what each column is, and encode cells under a type that is already decided."""
+"""Decide what each column is, from the whole column."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import get_args
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
+from glassmine.base.arrays import Flags, Floats
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.notices import note
+from glassmine.base.notices import note, warn
 from glassmine.base.words import counted, listing, quoted
+from glassmine.data import cells, dates, levels, numerals
 from glassmine.data.column import MISSING, Column
-from glassmine.data.schema import Field, Kind, LabelType, level_text
-from glassmine.data.table import Table
+from glassmine.data.conventions import Conventions
+from glassmine.data.schema import KIND_WORDS, Field, Kind, level_text
 
-UNUSABLE_SHARE = 0.05  # of a column's filled cells; with more, it is not of that type
+UNUSABLE_SHARE = 0.05  # of a column's filled cells; with more, it is not taken for numbers or dates
+FEW_VALUES = 12  # this few may be the names of groups, such as 3G and 4G
+COMMON = 5  # a text in this many rows is a level, not one row's private cell
+
+_DIGIT_EARLY = re.compile(r"\W{0,4}\d|[A-Za-z]{3,9}\W+(?:[A-Za-z]{3,9}\W+)?\d+\W+\w+")
+_LIKELY_MISSING = {"?", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "\\N"}
 
 
-def decide(table: Table, name: str, chosen: str | Sequence[object] | None) -> Column:
+def decide(series: pl.Series, conventions: Conventions) -> Column:
     """Type and encode a column for training."""
-    series = table.frame[name]
+    reading, own = conventions.reading, conventions.table.declared.get(series.name)
+    field = own or Field(series.name, "nominal")
+    if reading.missing_texts:
+        field = replace(field, missing=tuple(dict.fromkeys(field.missing + reading.missing_texts)))
+    series = cells.blanked(series, (), field)
+    chosen = reading.types.get(series.name)
     if chosen is not None and not isinstance(chosen, str):
-        return encode(
-            table, name, Field(name, "ordinal", tuple(map(level_text, chosen)), _label_type(series))
-        )
-    if chosen is None and name in table.declared:
-        return encode(table, name, table.declared[name])
+        return _in_order(series, field, chosen, conventions)
     if chosen is not None and chosen not in get_args(Kind):
         raise unknown("type", chosen, get_args(Kind))
-    kind: Kind = chosen or _kind(series, table.written)  # type: ignore[assignment]
-    if kind not in ("nominal", "ordinal"):
-        return encode(table, name, Field(name, kind))
-    if isinstance(series.dtype, pl.Enum):
-        levels = series.dtype.categories.to_list()
-    else:
-        plain = series.cast(pl.String) if series.dtype == pl.Categorical else series
-        levels = [level_text(v) for v in sorted(plain.unique().drop_nulls().drop_nans())]
-    return encode(table, name, Field(name, kind, tuple(filter(None, levels)), _label_type(series)))
+    kind: Kind | None = chosen or (own.kind if own else _stored_kind(series))  # type: ignore[assignment]
+    if kind is None:
+        return _from_text(series, field, conventions)
+    if kind in ("nominal", "ordinal"):
+        return _categorical(series, levels.distinct(series), replace(field, kind=kind), conventions)
+    field = replace(field, kind=kind, levels=(), label_type="text")
+    if series.dtype in (pl.String, pl.Categorical, pl.Enum) and series.null_count() < len(series):
+        found = levels.distinct(series)
+        spelt = (_numbers if kind == "numeric" else _dates)(series, found, field, conventions, forced=True)
+        assert spelt is not None
+        return spelt
+    if kind == "numeric" and series.dtype.is_numeric():
+        return cells.checked(series, field, cells.stored_numbers(series))
+    return cells.encode(series, field, conventions)
 
 
-def encode(table: Table, name: str, field: Field) -> Column:
-    """Read the table's column ``name`` as ``field``."""
-    series = table.frame[name]
-    if field.categorical:
-        text = _as_text(series)
-        codes = text.cast(pl.Enum(field.levels), strict=False).to_physical().cast(pl.Int32)
-        if codes.null_count() > text.null_count():
-            unseen = text.filter(codes.is_null() & (text != ""))
-            if len(unseen):
-                note(
-                    f"{quoted(field.name)} has {counted(len(unseen), 'cell')} with a level not seen in "
-                    f"training ({listing(unseen.unique(maintain_order=True), most=5)}), read as missing."
-                )
-        return Column(field, codes.fill_null(MISSING).to_numpy())
-    numbers = _as_numbers(series, field.kind)
-    filled = len(series) - series.null_count()
-    lost = numbers.null_count() - series.null_count()
-    if lost > max(1, UNUSABLE_SHARE * filled) or lost == filled > 0:
-        raise GlassmineError(f"{quoted(name)} should be {field.kind}, but {counted(lost, 'cell')} cannot be.")
-    cells = numbers.to_numpy()
-    if (infinite := np.isinf(cells)).any():
-        lost += int(infinite.sum())
-        cells = np.where(infinite, np.nan, cells)
-    if lost:
-        note(f"{quoted(name)} is {field.kind}; {counted(lost, 'unusable cell')} became missing.")
-    return Column(field, cells)
-
-
-def _kind(series: pl.Series, written: bool) -> Kind:
-    if series.dtype == pl.String and written:
-        filled = len(series) - series.null_count()
-        for kind in ("numeric", "date"):
-            if _as_numbers(series, kind).null_count() - series.null_count() <= UNUSABLE_SHARE * filled:
-                return kind
-    if series.dtype.is_numeric():
+def _stored_kind(series: pl.Series) -> Kind | None:
+    """The kind that a column's storage implies; None for text."""
+    dtype = series.dtype
+    if dtype == pl.String:
+        return None if series.null_count() < len(series) else "numeric"
+    if dtype in (pl.Int64, pl.UInt64, pl.Int128) and _too_long(series.min(), series.max()):
+        note(_LONG_NOTE.format(quoted(series.name)))
+        return "nominal"
+    if dtype.is_numeric() or dtype in (pl.Duration, pl.Null):
         return "numeric"
-    if series.dtype == pl.Date:
-        return "date"
-    if series.dtype == pl.Datetime:
-        return "datetime"
-    return "ordinal" if series.dtype == pl.Enum else "nominal"
+    if dtype in (pl.Date, pl.Datetime):
+        return "date" if dtype == pl.Date or dates.only_days(series) else "datetime"
+    return "ordinal" if dtype == pl.Enum else "nominal"
 
 
-def _label_type(series: pl.Series) -> LabelType:
-    if series.dtype == pl.Boolean:
-        return "boolean"
-    return "integer" if series.dtype.is_integer() else "float" if series.dtype.is_float() else "text"
+_LONG_NOTE = "{} holds whole numbers too long to calculate with, taken as codes. `types` can make it numeric."
 
 
-def _as_text(series: pl.Series) -> pl.Series:
-    if series.dtype.is_float():
-        return series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return series.cast(pl.String)
+def _too_long(*extremes: object) -> bool:
+    return any(isinstance(value, int) and abs(value) > numerals.LONGEST for value in extremes)
 
 
-def _as_numbers(series: pl.Series, kind: str) -> pl.Series:
-    if kind == "numeric":
-        return series.cast(pl.Float64, strict=False)
-    if series.dtype == pl.String:
-        pattern = "%Y-%m-%d" if kind == "date" else "%Y-%m-%d %H:%M:%S"
-        series = series.str.to_datetime(pattern, strict=False)
-    return series.dt.epoch("d" if kind == "date" else "s").cast(pl.Float64)
+def _from_text(series: pl.Series, field: Field, conventions: Conventions) -> Column:
+    written = conventions.table.written
+    if written and (values := _plain(series)) is not None:
+        return cells.checked(series, replace(field, kind="numeric"), values)
+    found = levels.distinct(series)
+    filled = [text for text in found.texts[:: 1 + len(found.texts) // 1000] if text.strip()]
+    if not filled and not any(map(str.strip, found.texts)):
+        return Column(replace(field, kind="numeric"), np.full(len(series), np.nan))
+    if any(map(_DIGIT_EARLY.match, filled)):
+        # Where numbers could have been stored as numbers, clean digits are text on purpose.
+        if not written and series.cast(pl.Float64, strict=False).null_count() == series.null_count():
+            if len(found.texts) > FEW_VALUES:
+                note(
+                    f"{quoted(field.name)} holds numbers as text, taken as levels. "
+                    "`types` can make it numeric."
+                )
+        elif column := _numbers(series, found, field, conventions) or _dates(
+            series, found, field, conventions
+        ):
+            if not written:
+                note(
+                    f"{quoted(field.name)} is text that spells {KIND_WORDS[column.field.kind]}, "
+                    "and is read so."
+                )
+            return column
+    return _categorical(series, found, field, conventions)
+
+
+def _plain(series: pl.Series) -> Floats | None:
+    first = series[0]
+    if first and first[0].isalpha() and first.lower() not in numerals.MARKERS:
+        return None
+    values = numerals.plain(series)
+    return values if values is not None and np.isfinite(values).any() else None
+
+
+def _fits(field: Field, found: levels.Distinct, texts: pl.Series, readable: Flags, noun: str) -> bool:
+    """Whether so few cells are unreadable that they are slips, rather than levels in their own right."""
+    counts = found.counts()
+    junk = counts[~readable & ~numerals.markers(texts).to_numpy()]
+    good, bad = int(counts[readable].sum()), int(junk.sum())
+    few = np.count_nonzero(readable) <= FEW_VALUES
+    if good == 0 or (few and junk.max(initial=0) >= max(COMMON, good / 100)):  # 1, 2, 3 and "more"
+        return False
+    if bad <= max(UNUSABLE_SHARE * (good + bad), good >= 7):
+        return True
+    if good > bad and not few:
+        warn(
+            f"{quoted(field.name)} is taken as nominal: it holds mostly {noun}, but {counted(bad, 'cell')} "
+            "of other text. List that text in `missing`, or name the column's type in `types`."
+        )
+    return False
+
+
+def _numbers(
+    series: pl.Series, found: levels.Distinct, field: Field, conventions: Conventions, forced: bool = False
+) -> Column | None:
+    texts = pl.Series(found.texts, dtype=pl.String)
+    read = numerals.numerals(texts)
+    marked = read.units.filter(read.units != "")
+    unit = marked.mode().sort()[0] if len(marked) else ""
+    with_unit, counts = (read.units == unit).to_numpy(), found.counts()
+    usual = counts[with_unit].sum() > counts[read.readable].sum() / 2
+    if not (cells.is_sign(unit) or (usual and (forced or np.count_nonzero(with_unit) > FEW_VALUES))):
+        unit = ""
+    readable = read.readable & read.units.is_in(["", unit]).to_numpy()
+    if not forced:
+        digits = read.digits.filter(readable)
+        if digits.str.contains("^0[0-9]+$").any() or not _fits(field, found, texts, readable, "numbers"):
+            return None
+        longest = digits.filter(digits.str.contains("^[0-9]{16,99}$"))
+        if _too_long(*map(int, longest)) and digits.str.contains("^[0-9]+$").all():
+            note(_LONG_NOTE.format(quoted(field.name)))
+            return None
+    mark = conventions.decimal(field.name, texts, read)
+    telling = read.ambiguous.any() or read.digits.filter(readable).str.contains("[, '’]|\\..*\\.").any()
+    field = replace(field, kind="numeric", decimal=mark if telling else "", unit=unit)
+    return cells.checked(series, field, cells.by_row(np.where(readable, read.values(mark), np.nan), found))
+
+
+def _dates(
+    series: pl.Series, found: levels.Distinct, field: Field, conventions: Conventions, forced: bool = False
+) -> Column | None:
+    texts = pl.Series(found.texts, dtype=pl.String)
+    read = dates.moments(texts)
+    readable = ~np.isnan(read.days["ymd"]) if conventions.reading.dates == "ymd" else read.readable
+    if not forced and not _fits(field, found, texts, readable, "dates"):
+        return None
+    order = conventions.order(field.name, texts, read)
+    if read.short_years:
+        warn(
+            f"{quoted(field.name)} has two-digit years, read as 1969 to 2068. Write years in full to be sure."
+        )
+    kind = field.kind if forced else "datetime" if read.seconds[readable].any() else "date"
+    telling = read.ambiguous.any() or read.shown_orders()
+    field = replace(field, kind=kind, dates=order if telling else "")
+    return cells.checked(series, field, cells.by_row(read.values(order, kind), found))
+
+
+def _categorical(series: pl.Series, found: levels.Distinct, field: Field, conventions: Conventions) -> Column:
+    written = conventions.table.written
+    if not field.levels:
+        stated = series.dtype == pl.Enum
+        names = tuple(filter(str.strip, found.texts)) if stated else levels.levels_of(found.texts, written)
+        field = replace(field, levels=names, label_type=levels.label_type(series, names, written))
+        if field.kind == "ordinal" and not stated and field.label_type == "text":
+            note(
+                f"The levels of {quoted(field.name)} are put in sorted order. For another, "
+                "list them in `types`."
+            )
+    _point_out(field, found)
+    same = not field.codes and tuple(found.texts) == field.levels
+    return Column(field, found.codes if same else found.recoded(levels.positions(found.texts, field, field)))
+
+
+def _point_out(field: Field, found: levels.Distinct) -> None:
+    """Say which levels may not be what they seem. They stay as they are."""
+    if marks := sorted(_LIKELY_MISSING.intersection(field.levels)):
+        note(
+            f"{quoted(field.name)} keeps {listing(marks)} as a level. If it means no value, "
+            "list it in `missing`."
+        )
+    if alike := differing_in_case(field.levels):
+        counts = dict(zip(map(str.strip, found.texts), found.counts(), strict=True))
+        common = [name for group in alike if sum(counts.get(n, 0) for n in group) >= COMMON for name in group]
+        which = f": {listing(common)}" if common else ""
+        note(f"{quoted(field.name)} has levels that differ only in case, which are kept apart{which}.")
+
+
+def differing_in_case(names: Sequence[str]) -> list[list[str]]:
+    if len(set(map(str.casefold, names))) == len(names):
+        return []
+    groups = defaultdict(list)
+    for name in names:
+        groups[name.casefold()].append(name)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _in_order(series: pl.Series, field: Field, given: object, conventions: Conventions) -> Column:
+    """An ordinal column whose levels the user listed."""
+    names = tuple(map(level_text, given)) if isinstance(given, Iterable) else ()
+    if not names or len(set(names)) < len(names):
+        raise GlassmineError(
+            f"The type of {quoted(field.name)} is one of {listing(get_args(Kind))}, or a list of its levels "
+            f"in order, each once; not {given!r}."
+        )
+    label_type = "text" if field.codes else levels.label_type(series, names, conventions.table.written)
+    field = replace(field, kind="ordinal", levels=names, label_type=label_type)
+    found = levels.distinct(series)
+    lookup = levels.positions(found.texts, field, field)
+    entries = zip(found.texts, lookup, found.counts(), strict=True)
+    if others := [text for text, code, count in entries if code == MISSING and count and text.strip()]:
+        raise GlassmineError(
+            f"{quoted(field.name)} also holds {listing(others)}. List every level in `types`, "
+            "or in `missing`."
+        )
+    return Column(field, found.recoded(lookup))

@@ -1,66 +1,164 @@
 """From any source to a ``Dataset``: with types decided afresh, or with those that a model stored."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import polars as pl
 
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.files import read_bytes
-from glassmine.base.notices import collected
+from glassmine.base.notices import Notice, announce, collected, note, silenced
 from glassmine.base.threads import parallel_map
 from glassmine.base.words import listing
-from glassmine.data import kinds
+from glassmine.data import cells, kinds, sources
+from glassmine.data.column import Column
+from glassmine.data.conventions import Conventions
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading
+from glassmine.data.rows import only_cases
 from glassmine.data.schema import Field
 from glassmine.data.table import Table
 
-Source: TypeAlias = Any  # a path, a pandas, polars or Arrow table, or a Dataset
+Source: TypeAlias = Any  # a path, a database URL, a pandas, polars or Arrow table, or a Dataset
+
+THREADED_ROWS = 20_000  # with fewer, starting threads costs more than it saves
 
 
 def read(source: Source, reading: Reading) -> Dataset:
     """Read a source and decide what each column is."""
-    if isinstance(source, Dataset) and not reading.types:
-        return source
+    if isinstance(source, Dataset):
+        return _retyped(source, reading) if reading.types or reading.missing_texts else source
     with collected() as notices:
-        table = open_table(source, reading)
-        names = table.frame.columns
-        for name in reading.types:
-            if name not in names:
-                raise unknown("column", name, names)
-        columns = parallel_map(lambda name: kinds.decide(table, name, reading.types.get(name)), names)
+        table = only_cases(open_table(source, reading), reading)
+        columns = _decided(table, _usable(table), reading)
+        if alike := kinds.differing_in_case(table.frame.columns):
+            note(
+                "Columns whose names differ only in case are kept apart: "
+                f"{listing(n for g in alike for n in g)}."
+            )
     return Dataset(
         columns=tuple(columns),
         n_rows=table.frame.height,
         name=table.name,
         source=table,
-        chosen=frozenset(reading.types),
+        chosen=frozenset(map(str, reading.types)),
         notices=tuple(notices),
     )
 
 
 def read_as(source: Source, fields: Sequence[Field], reading: Reading) -> Dataset:
     """Read just ``fields``, as they were read in training. Every row is kept."""
-    if isinstance(source, Dataset) and source.source is None:
+    if isinstance(source, Dataset) and not reading.missing_texts and all(_has(source, f) for f in fields):
         return source
-    table = open_table(source, reading)
-    header = {name.casefold(): name for name in table.frame.columns}
-    names = [f.name if f.name in table.frame else header.get(f.name.casefold()) for f in fields]
-    if absent := [field.name for field, name in zip(fields, names, strict=True) if name is None]:
-        raise GlassmineError(f"The model needs {listing(absent)}, which {table.name} does not have.")
-    columns = [kinds.encode(table, str(name), field) for field, name in zip(fields, names, strict=True)]
+    wanted = {_loosely(field.name) for field in fields}
+    table = open_table(source, reading, lambda name: _loosely(name) in wanted)
+    found = _matched(table, fields)
+    conventions = Conventions(table, reading)
+    columns = _each(lambda i: cells.encode(found[i], fields[i], conventions), len(fields), table)
     return Dataset(columns=tuple(columns), n_rows=table.frame.height, name=table.name, source=table)
 
 
-def open_table(source: Source, reading: Reading) -> Table:
-    if isinstance(source, Dataset) and source.source is not None:
+def open_table(source: Source, reading: Reading, wanted: Callable[[str], bool] | None = None) -> Table:
+    """A source's cells. Columns whose names are not ``wanted`` may be left unread."""
+    if isinstance(source, Table):
+        return source
+    if not isinstance(source, Dataset):
+        return sources.open_source(source, reading, wanted)
+    if source.source is not None:
         return source.source
-    if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        if path.suffix == ".parquet":
-            return Table(pl.read_parquet(read_bytes(path)), path.name)
-        return Table(pl.read_csv(read_bytes(path), infer_schema=False), path.name, written=True)
-    return Table(pl.DataFrame(source))
+    declared = {
+        c.name: Field(c.name, c.field.kind, c.field.levels, c.field.label_type) for c in source.columns
+    }
+    return Table(source.to_frame(), source.name, declared=declared)
+
+
+def _has(data: Dataset, field: Field) -> bool:
+    """Whether a dataset's column can stand for ``field`` without being read again."""
+    if field.name not in data:
+        return False
+    own = data[field.name].field
+    if data.source is not None:
+        return own == field
+    return own.kind == field.kind or (own.categorical and field.categorical)
+
+
+def _usable(table: Table) -> list[pl.Series]:
+    columns = table.frame.get_columns()
+    if odd := {s.name: None for s in columns if s.dtype.is_nested() or s.dtype in (pl.Binary, pl.Object)}:
+        note(f"Left out, as their cells are lists, records or bytes: {listing(odd)}.")
+    return [series for series in columns if series.name not in odd]
+
+
+def _decided(table: Table, columns: list[pl.Series], reading: Reading) -> list[Column]:
+    if reading.types:
+        reading = replace(reading, types={str(name): kind for name, kind in reading.types.items()})
+        names = dict.fromkeys(table.frame.columns)
+        for name in reading.types:
+            if name not in names:
+                raise unknown("column", name, names)
+    conventions = Conventions(table, reading)
+    return _each(lambda i: kinds.decide(columns[i], conventions), len(columns), table)
+
+
+def _retyped(data: Dataset, reading: Reading) -> Dataset:
+    """The dataset with the columns that the settings touch read again, and the others as they were."""
+    table = open_table(data, reading)
+    chosen = frozenset(map(str, reading.types))
+    if reading.missing_texts:
+        fields = (data[name].field for name in sorted(data.chosen))
+        earlier = {f.name: f.levels if f.kind == "ordinal" else f.kind for f in fields}
+        reading = replace(reading, types={**earlier, **reading.types})
+    names = [name for name in data.names if name in chosen or reading.missing_texts]
+    with collected() as notices:
+        fresh = {c.name: c for c in _decided(table, [table.frame[name] for name in names], reading)}
+    return replace(
+        data,
+        columns=tuple(fresh.get(column.name, column) for column in data.columns),
+        chosen=data.chosen | chosen,
+        notices=tuple(dict.fromkeys((*data.notices, *notices))),
+    )
+
+
+def _each(encode: Callable[[int], Column], count: int, table: Table) -> list[Column]:
+    """Encode every column. Notices come in the columns' order, whatever the number of threads."""
+    if table.frame.height < THREADED_ROWS:
+        return [encode(i) for i in range(count)]
+
+    def quietly(i: int) -> tuple[Column, list[Notice]]:
+        with silenced(), collected() as notices:
+            return encode(i), notices
+
+    results = parallel_map(quietly, range(count))
+    for _, notices in results:
+        for notice in notices:
+            announce(notice)
+    return [column for column, _ in results]
+
+
+def _loosely(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _matched(table: Table, fields: Sequence[Field]) -> list[pl.Series]:
+    """Each field's column: by its exact name, else ignoring case and spacing."""
+    columns = {series.name: series for series in table.frame.get_columns()}
+    absent = [field.name for field in fields if field.name not in columns]
+    if absent:
+        exact = {field.name for field in fields}
+        others = [name for name in columns if name not in exact]
+        alike: dict[str, list[str]] = {}
+        for name in others:
+            alike.setdefault(_loosely(name), []).append(name)
+        for name in absent:
+            candidates = alike.pop(_loosely(name), [])
+            if len(candidates) > 1:
+                raise GlassmineError(
+                    f"The model needs {listing([name])}, which could be any of {listing(candidates)} in "
+                    f"{table.name}. Give one of them exactly that name."
+                )
+            if candidates:
+                columns[name] = columns[candidates[0]]
+        if absent := [name for name in absent if name not in columns]:
+            raise GlassmineError(f"The model needs {listing(absent)}, which {table.name} does not have.")
+    return [columns[field.name] for field in fields]

@@ -2,18 +2,34 @@
 
 import datetime as dt
 import math
+import re
 from typing import Literal, TypeAlias
 
 import msgspec
 import numpy as np
 
 from glassmine.base.arrays import Array, Floats
-from glassmine.base.words import exact, quoted
+from glassmine.base.words import exact, joined, quoted
 
 Kind: TypeAlias = Literal["numeric", "date", "datetime", "nominal", "ordinal"]
 LabelType: TypeAlias = Literal["text", "integer", "float", "boolean"]
 
 EPOCH = dt.datetime(1970, 1, 1)
+
+KIND_WORDS = {
+    "numeric": "numbers",
+    "date": "dates",
+    "datetime": "dates with times",
+    "nominal": "levels",
+    "ordinal": "ordered levels",
+}
+_HABIT_WORDS = {
+    ".": "decimal point",
+    ",": "decimal comma",
+    "dmy": "day first",
+    "mdy": "month first",
+    "ymd": "year first",
+}
 
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -22,16 +38,41 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     Numeric, date and datetime columns hold floats: dates are whole days since 1970 and datetimes whole
     seconds. Nominal and ordinal columns hold positions in ``levels``. Levels are always text;
     ``label_type`` remembers what the user's own values were.
+
+    The rest records how the training table wrote the column, for reading others: its ``decimal`` mark
+    (blank for plain numbers), the ``unit`` beside its numbers, the order in its ``dates``, the label of each
+    of its ``codes``, and the values that stand for none.
     """
 
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
     label_type: LabelType = "text"
+    decimal: Literal["", ".", ","] = ""
+    unit: str = ""
+    dates: Literal["", "dmy", "mdy", "ymd"] = ""
+    codes: tuple[tuple[str, str], ...] = ()
+    missing: tuple[str, ...] = ()
+    missing_ranges: tuple[tuple[float, float], ...] = ()
 
     @property
     def categorical(self) -> bool:
         return self.kind in ("nominal", "ordinal")
+
+    def how_read(self) -> str:
+        """The decisions made about the column, in words that quote no row."""
+        parts = [KIND_WORDS[self.kind]]
+        if self.categorical and any(re.fullmatch(r"0\d+", level) for level in self.levels):
+            parts.append("codes with leading zeros")
+        parts += [_HABIT_WORDS[habit] for habit in (self.decimal, self.dates) if habit]
+        if self.unit:
+            parts.append(f"read without the {quoted(self.unit)}")
+        if self.codes and self.categorical:
+            parts.append("codes shown by their labels")
+        spans = [f"{low:g} to {high:g}" for low, high in self.missing_ranges]
+        if absent := [*map(quoted, self.missing), *spans]:
+            parts.append(f"{joined(absent)} read as missing")
+        return "; ".join(parts)
 
     def labels(self) -> Array:
         """The levels as the user wrote them."""

@@ -1,21 +1,59 @@
 """A table as it came from its source, before any column is typed."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
+from glassmine.base.notices import note
+from glassmine.base.words import listing
 from glassmine.data.schema import Field
+
+SAMPLE = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """``written`` says that text columns came from a text file, and so may spell numbers or dates.
+    """``written`` says that the source has no types to speak of, so its text may spell anything.
 
-    ``declared`` holds the types that the source itself states.
+    ``declared`` holds the types that the source itself states; one with no levels leaves them to the cells.
+    Cells are as stored: codes, not their labels. ``separator`` is that of a text file, and ``first_line``
+    the line of a file or sheet on which the rows start.
     """
 
     frame: pl.DataFrame
     name: str = "data"
     written: bool = False
     declared: Mapping[str, Field] = field(default_factory=dict)
+    separator: str | None = None
+    first_line: int | None = None
+
+
+def spread(series: pl.Series) -> pl.Series:
+    """About a thousand cells from all over a column. They choose what to try first, never the outcome."""
+    return series if len(series) < 2 * SAMPLE else series.gather_every(len(series) // SAMPLE)
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """A name of its own for every column. The first of those that share a name keeps it."""
+    taken = set(header)
+    if len(taken) == len(header) and "" not in taken:
+        return list(header)
+    names, seen = [], Counter[str]()
+    for position, given in enumerate(header, 1):
+        name = stem = given or f"column_{position}"
+        seen[given] += 1
+        if not given or seen[given] > 1:
+            count = max(2, seen[given]) if given else 2
+            while name in taken:
+                name, count = f"{stem}_{count}", count + 1
+            taken.add(name)
+        names.append(name)
+    if repeated := [name for name, count in seen.items() if name and count > 1]:
+        later = [new for old, new in zip(header, names, strict=True) if old and old != new]
+        note(f"Several columns are named {listing(repeated)}; the later ones are called {listing(later)}.")
+    if seen[""] and seen[""] < len(header):
+        unnamed = [new for old, new in zip(header, names, strict=True) if not old]
+        note(f"Columns with no name are called {listing(unnamed)}.")
+    return names

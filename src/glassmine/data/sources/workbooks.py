@@ -1,0 +1,88 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime as dt
+import io
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import python_calamine as calamine
+
+from glassmine.base.errors import GlassmineError, unknown
+from glassmine.base.files import read_bytes
+from glassmine.base.notices import note
+from glassmine.base.words import listing, quoted
+from glassmine.data.options import Reading
+from glassmine.data.schema import level_text
+from glassmine.data.sources import Wanted, frames
+from glassmine.data.sources.header import TOP_ROWS, Row, below_header, find_header, without_footer
+from glassmine.data.table import Table
+
+
+def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        grid = _sheet(book, reading.sheet, path.name).to_python(skip_empty_area=False)
+    except calamine.PasswordError as error:
+        raise GlassmineError(f"{path.name} is protected by a password. Save a copy without one.") from error
+    except calamine.CalamineError as error:
+        raise GlassmineError(f"{path.name} is cut short, damaged or not a workbook: {error}.") from error
+
+    def as_text(lines: list[int]) -> list[Row]:
+        return [Row(line, [_text(cell) for cell in grid[line - 1]]) for line in lines]
+
+    lines = [line for line in range(1, len(grid) + 1) if line not in reading.skipped]
+    filled = [line for line in lines if any(cell != "" for cell in grid[line - 1])]
+    header = find_header(as_text(filled[: TOP_ROWS + (reading.header or 0)]), reading, path.name)
+    lines = [line for line in lines if header.line < line <= filled[-1]]
+    lines[-TOP_ROWS:] = [row.line for row in without_footer(as_text(lines[-TOP_ROWS:]), header)]
+    rows = [grid[line - 1] for line in lines]
+    frame = pl.DataFrame([_column([row[i] for row in rows]).alias(str(i)) for i in range(len(header.cells))])
+    first_line = next((line for line in filled if line > header.line), header.line + 1)
+    return Table(below_header(frame, header, reading), path.name, written=True, first_line=first_line)
+
+
+def _sheet(book: calamine.CalamineWorkbook, chosen: str | int | None, name: str) -> calamine.CalamineSheet:
+    """The sheet of that name or number (from 1), else the visible one with the largest table."""
+    names = book.sheet_names
+    if chosen is not None:
+        if str(chosen) in names:
+            return book.get_sheet_by_name(str(chosen))
+        if str(chosen).isdecimal() and 1 <= int(chosen) <= len(names):
+            return book.get_sheet_by_index(int(chosen) - 1)
+        raise unknown("sheet", chosen, names)
+    visible = [
+        entry.name
+        for entry in book.sheets_metadata
+        if entry.typ == calamine.SheetTypeEnum.WorkSheet
+        and entry.visible == calamine.SheetVisibleEnum.Visible
+    ]
+    sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height and sheet.width]
+    if not sheets:
+        raise GlassmineError(f"{name} is empty.")
+    tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1] or sheets
+    largest = max(tables, key=lambda sheet: sheet.height * sheet.width)
+    # A cover page, a legend or a summary is small beside the data. Sheets of like size leave the choice open.
+    if sum(2 * sheet.height > largest.height and 2 * sheet.width > largest.width for sheet in tables) > 1:
+        raise GlassmineError(
+            f"{name} has the sheets {listing(s.name for s in sheets)}. Set `sheet` to one of them."
+        )
+    if others := [sheet.name for sheet in sheets if sheet is not largest]:
+        note(f"Read the sheet {quoted(largest.name)}, not {listing(others)}. `sheet` chooses another.")
+    return largest
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, dt.datetime) and cell.time() == dt.time():
+        cell = cell.date()
+    return str(cell).upper() if isinstance(cell, bool) else level_text(cell).strip()
+
+
+def _column(cells: list[Any]) -> pl.Series:
+    """A sheet has one type of number, and shows its flags as TRUE and FALSE."""
+    values = [None if cell == "" else cell for cell in cells]
+    if any(isinstance(value, str | bool) for value in values):
+        return pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
+    series = frames.from_values(values)
+    whole = series.dtype.is_float() and ((series == series.floor()) & (series.abs() < 2**53)).all()
+    return series.cast(pl.Int64) if whole else series

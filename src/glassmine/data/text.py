@@ -1,0 +1,58 @@
+"""From a file's bytes to its text."""
+
+import codecs
+import gzip
+import zlib
+
+from glassmine.base.errors import GlassmineError
+from glassmine.base.files import PathLike, read_bytes
+
+# Unicode and what Windows programs save. A short list keeps a few accents from being taken for Thai.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (*range(1250, 1258), 932, 949)),
+    *("gb18030", "big5"),
+)
+
+
+def decode(content: bytes, name: str = "The file", encoding: str | None = None) -> str:
+    """The text of a file, in whatever encoding it was saved."""
+    return _decoded(content, name, _encoding(content, name, encoding))
+
+
+def as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
+    """The same text in UTF-8. A large file that needs no change is not copied."""
+    found = _encoding(content, name, encoding)
+    return content if found == "ascii" and not encoding else _decoded(content, name, found).encode()
+
+
+def unpacked(path: PathLike) -> bytes:
+    """A file's bytes, unzipped if it is gzipped."""
+    content = read_bytes(path)
+    try:
+        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+    except (OSError, EOFError, zlib.error) as error:
+        raise GlassmineError(f"{path} is cut short or damaged: {error}.") from error
+
+
+def _encoding(content: bytes, name: str, chosen: str | None) -> str:
+    import chardet
+
+    found = chosen or chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False
+    ).get("encoding")
+    if not found:
+        raise GlassmineError(f"{name} is not text, nor in any format that glassmine reads.")
+    return found
+
+
+def _decoded(content: bytes, name: str, encoding: str) -> str:
+    try:
+        return codecs.decode(content, encoding).removeprefix("\ufeff")
+    except (LookupError, TypeError) as error:
+        raise GlassmineError(f"There is no encoding {encoding!r}. Try 'utf-8' or 'cp1252'.") from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise GlassmineError(
+            f"Line {line:,} of {name} is not {encoding} text. The file is damaged, or needs `encoding`."
+        ) from error

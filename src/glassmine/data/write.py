@@ -1,0 +1,102 @@
+"""Write a table as CSV, Parquet, a workbook or a new table in a database: whole, or not at all."""
+
+import gzip
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from glassmine.base.errors import GlassmineError, unknown
+from glassmine.base.files import PathLike, replacing
+from glassmine.data import sources
+from glassmine.data.table import Table
+
+SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767  # Excel's limits
+
+
+def write_table(frame: pl.DataFrame, destination: PathLike | None = None, table: str | None = None) -> None:
+    """The destination's ending chooses the format. None is standard output; a database needs ``table``."""
+    kind = check_destination(destination, table)
+    if destination is None:
+        sys.stdout.write(frame.write_csv())
+    elif kind == "databases":
+        from glassmine.data.sources import databases
+
+        databases.store(frame, destination, str(table))
+    else:
+        name = Path(destination).name.lower()
+        with replacing(destination) as scratch, scratch.open("wb") as file:
+            if kind == "parquet":
+                frame.write_parquet(file)
+            elif kind == "workbooks":
+                file.write(_workbook(frame))
+            else:
+                separator = "\t" if name.removesuffix(".gz").endswith((".tsv", ".tab")) else ","
+                content = frame.write_csv(separator=separator).encode()
+                file.write(gzip.compress(content, 6, mtime=0) if name.endswith(".gz") else content)
+
+
+def check_destination(destination: PathLike | None, table: str | None = None) -> str:
+    """Refuse a destination that ``write_table`` cannot serve, before any work is done. Returns its format."""
+    kind = "delimited" if destination is None else sources.format_of(destination)
+    if (kind == "databases") != (table is not None):
+        raise GlassmineError("To write to a database, give both its URL and the name of a new table.")
+    if destination is not None and kind != "databases":
+        name = Path(destination).name.lower()
+        if Path(destination).expanduser().is_dir():
+            raise GlassmineError(f"Cannot write {destination}: it is a folder.")
+        if kind != "delimited" and not name.endswith((".parquet", ".pq", ".xlsx")):
+            raise GlassmineError(
+                f"Cannot write {destination}: tables are written as .csv, .tsv, .parquet or .xlsx."
+            )
+    return kind
+
+
+def beside(table: Table, names: Sequence[str], scores: pl.DataFrame) -> pl.DataFrame:
+    """``scores`` after the named columns of the table that was scored, whose cells stay as they came."""
+    for name in names:
+        if name not in table.frame.columns:
+            raise unknown("column", name, table.frame.columns)
+        if name in scores.columns:
+            raise GlassmineError(f"{name!r} cannot be kept, because the result has a column of that name.")
+    return table.frame[list(dict.fromkeys(names))].hstack(scores)
+
+
+def _workbook(frame: pl.DataFrame) -> bytes:
+    """Each cell is written by its column's type, so text never becomes a formula, a link or a number."""
+    import xlsxwriter
+
+    if frame.height >= SHEET_ROWS or frame.width > SHEET_COLUMNS:
+        raise GlassmineError(
+            f"A sheet holds {SHEET_ROWS - 1:,} rows and {SHEET_COLUMNS:,} columns, but this table has "
+            f"{frame.height:,} and {frame.width:,}. Write .csv or .parquet instead."
+        )
+    content = io.BytesIO()
+    options = {"in_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    with xlsxwriter.Workbook(content, options) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for at, series in enumerate(frame):
+            sheet.set_column(at, at, min(60, max(12, len(series.name) + 2)))
+            sheet.write_string(0, at, series.name, bold)
+            write, style = sheet.write_number, None
+            if series.dtype == pl.Boolean:
+                write = sheet.write_boolean
+            elif series.dtype in (pl.Date, pl.Datetime):
+                pattern = "yyyy-mm-dd" if series.dtype == pl.Date else "yyyy-mm-dd hh:mm:ss"
+                write, style = sheet.write_datetime, book.add_format({"num_format": pattern})
+            elif series.dtype.is_float():
+                series = series.fill_nan(None)
+            elif not series.dtype.is_numeric() or (series.cast(pl.Float64).abs() >= 1e15).any():
+                write, series = sheet.write_string, series.cast(pl.String)  # Excel keeps 15 digits
+                if (series.str.len_chars() > CELL_LENGTH).any():
+                    raise GlassmineError(
+                        f"{series.name!r} has text longer than the {CELL_LENGTH:,} characters that a "
+                        "sheet's cell holds. Write .csv or .parquet instead."
+                    )
+            for row, cell in enumerate(series.to_list(), 1):
+                if cell is not None:
+                    write(row, at, cell, style)
+    return content.getvalue()
