@@ -1,7 +1,6 @@
 """A linear model: least squares for a number, or the log odds of each class against a baseline class."""
 
 import math
-import textwrap
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import msgspec
@@ -15,7 +14,7 @@ from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field, value_text
 from glassmine.forms.coding import Coder, Coding, Indicator
 from glassmine.forms.form import Form, Prediction, shares
-from glassmine.forms.scores import contrast, prediction, reasons
+from glassmine.forms.scores import contrast, paragraphs, prediction, reasons
 
 Estimator: TypeAlias = Literal["least squares", "maximum likelihood", "firth", "ridge"]
 
@@ -182,9 +181,7 @@ class Linear(Form, frozen=True, eq=False):
             shown = [at for at in range(len(header)) if any(line[at] for line in lines)]
             cut = [[line[at] for at in shown] for line in (header, *lines)]
             parts.append(title + text_table(cut[0], cut[1:]))
-        sentences = filter(None, (self.fit_summary(), *self.remarks, self.missing_rule()))
-        wrapped = (textwrap.fill(s, 110, break_long_words=False, break_on_hyphens=False) for s in sentences)
-        return "\n\n".join([*parts, "\n".join(wrapped)])
+        return "\n\n".join([*parts, paragraphs([self.fit_summary(), *self.remarks, self.missing_rule()])])
 
 
 def _line(row: dict[str, Any]) -> list[str]:

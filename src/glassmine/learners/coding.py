@@ -32,6 +32,9 @@ class Moments(NamedTuple):
     sd: float
 
 
+UNSCALED = Moments(0.0, 1.0)
+
+
 def moments(values: Floats, weights: Floats | None) -> Moments:
     """The mean and standard deviation, without overflow. A constant has a deviation of exactly 0."""
     low, high = float(values.min()), float(values.max())

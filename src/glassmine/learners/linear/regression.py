@@ -16,13 +16,12 @@ from glassmine.data.dataset import TrainingSet
 from glassmine.data.roles import find_level
 from glassmine.forms.coding import Coding
 from glassmine.forms.linear import Estimator, Goodness, Linear
-from glassmine.learners.coding import MaxLevels, Moments, learn_coding, moments
+from glassmine.learners.coding import UNSCALED, MaxLevels, Moments, learn_coding, moments
 from glassmine.learners.linear.design import Design, independent
 from glassmine.learners.method import Settings
 
 FEW_INCOMPLETE = 0.05  # the share of rows that may be set aside unasked
 UNLIKE = 3.0  # standard errors between the incomplete rows' target and everyone's
-UNSCALED = Moments(0.0, 1.0)
 
 
 class RegressionSettings(Settings, frozen=True, kw_only=True):

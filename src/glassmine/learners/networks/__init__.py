@@ -1,3 +1,3 @@
 """Neural networks."""
 
-METHODS: tuple[str, ...] = ()
+METHODS: tuple[str, ...] = ("mlp",)

@@ -1,0 +1,190 @@
+"""The multilayer perceptron, for classes and for numbers (Rumelhart, Hinton and Williams, 1986).
+
+Weight decay, chosen on held-out rows, takes the place of early stopping. Small tables are fitted by L-BFGS
+and large ones by Adam (Kingma and Ba, 2015) with a falling rate.
+"""
+
+import math
+from itertools import pairwise
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, structs
+
+from glassmine.base.arrays import Floats
+from glassmine.base.blas import serial_blas
+from glassmine.base.errors import GlassmineError
+from glassmine.base.notices import warn
+from glassmine.base.threads import parallel_map
+from glassmine.base.words import counted
+from glassmine.data.dataset import TrainingSet
+from glassmine.data.folds import stratified_folds
+from glassmine.forms.coding import Coder
+from glassmine.forms.network import Network, Solver, Training, Transfer, Trial
+from glassmine.forms.scores import log_softmax
+from glassmine.learners.coding import UNSCALED, MaxLevels, learn_coding, moments
+from glassmine.learners.method import Method, Settings
+from glassmine.learners.networks import decay as decays
+from glassmine.learners.networks.training import Run, Trainer, coded_table
+
+MOST_FOR_LBFGS = 3000  # rows
+MOST_WEIGHTS = 2_000_000
+ROW_VISITS = 1_000_000  # what descent aims at over all its epochs
+ITERATIONS, TRIAL_ITERATIONS = 1000, 150
+TOLERANCE = 1e-3
+SHUFFLED_ROWS = 1000
+NOISE = 1e-6  # a smaller rise in a row's loss is no reliance
+
+Units = Annotated[int, Meta(ge=1, le=10_000)]
+
+
+class MlpSettings(Settings, frozen=True, kw_only=True):
+    hidden: Annotated[
+        Units | tuple[Units, ...] | Annotated[str, Meta(pattern=r"^[1-9]\d{0,3}(, ?[1-9]\d{0,3})*$")] | None,
+        Meta(
+            description="Units in each hidden layer, as 5 or 64,32; otherwise one layer sized to the table."
+        ),
+    ] = None
+    transfer: Annotated[
+        Transfer, Meta(description="The hidden units: relu, logistic, tanh, gaussian, linear or piecewise.")
+    ] = "relu"
+    decay: Annotated[
+        Annotated[float, Meta(ge=0, le=1e6)] | None,
+        Meta(
+            description="Penalty on squared weights against the summed loss; otherwise chosen by validation."
+        ),
+    ] = None
+    solver: Annotated[
+        Literal["auto", "lbfgs", "adam", "momentum"],
+        Meta(description="lbfgs, adam or momentum; auto is lbfgs up to 3,000 rows, then adam."),
+    ] = "auto"
+    max_iter: Annotated[
+        Annotated[int, Meta(ge=1, le=1_000_000)] | None,
+        Meta(
+            description="Most iterations of lbfgs (1,000), or the epochs of the others (suited to the table)."
+        ),
+    ] = None
+    starts: Annotated[int, Meta(ge=1, le=1000, description="Random starts of lbfgs; the best is kept.")] = 3
+    learning_rate: Annotated[
+        Annotated[float, Meta(gt=0, le=1000)] | None,
+        Meta(description="First step size of adam (0.01) or momentum (0.1)."),
+    ] = None
+    batch_size: Annotated[int, Meta(ge=1, le=65_536, description="Rows in a step of adam or momentum.")] = 128
+    max_levels: MaxLevels = 100
+
+
+@serial_blas()
+def fit(data: TrainingSet, settings: MlpSettings) -> Network:
+    regression, rng = data.schema.regression, np.random.default_rng(settings.random_state)
+    coding = learn_coding(data, settings.max_levels)
+    mean, sd = moments(data.target.cells, data.weights) if regression else UNSCALED
+    target = (data.target.cells - mean) / (sd or 1.0) if regression else data.target.cells
+    solver: Solver = "lbfgs" if data.n_rows <= MOST_FOR_LBFGS else "adam"
+    if settings.solver != "auto":
+        solver = settings.solver
+    trainer = Trainer(
+        sizes=_sizes(coding.width - 1, data, settings),
+        table=coded_table(coding, data, target),
+        transfer=settings.transfer,
+        regression=regression,
+        solver=solver,
+        batch_size=settings.batch_size,
+        learning_rate=settings.learning_rate or (0.01 if solver == "adam" else 0.1),
+    )
+    run, training = _train(trainer, data, settings, rng)
+    *inner, last = (layer.astype(np.float64, order="C") for layer in trainer.layers(run.point))
+    network = Network(data.schema, coding, (*inner, last), settings.transfer, np.zeros(0), training)
+    reliance = _reliance(network, data, target, rng)
+    last = last * sd
+    last[0] += mean
+    return structs.replace(network, layers=(*inner, last), reliance=reliance)
+
+
+def _sizes(columns: int, data: TrainingSet, settings: MlpSettings) -> tuple[int, ...]:
+    outputs, hidden = len(data.schema.classes) or 1, settings.hidden
+    if hidden is None:  # more rows can feed more units, and more classes need them
+        classes = max(2, outputs)
+        hidden = 16 * max(2, min(round(math.sqrt(data.n_rows * classes) / 64), 2 * classes, 12))
+    if isinstance(hidden, str):
+        hidden = tuple(map(int, hidden.split(",")))
+    sizes = (columns, *([hidden] if isinstance(hidden, int) else hidden), outputs)
+    if (weights := sum((1 + a) * b for a, b in pairwise(sizes))) > MOST_WEIGHTS:
+        raise GlassmineError(
+            f"This network would have {weights:,} weights, and the limit is {MOST_WEIGHTS:,}. "
+            "Ask for fewer `hidden` units, or leave inputs out with `exclude`."
+        )
+    return sizes
+
+
+def _train(
+    trainer: Trainer, data: TrainingSet, settings: MlpSettings, rng: np.random.Generator
+) -> tuple[Run, Training]:
+    lbfgs, null = trainer.solver == "lbfgs", _null_loss(data)
+    steps = settings.max_iter or (ITERATIONS if lbfgs else min(max(ROW_VISITS // data.n_rows, 10), 300))
+    seed = int(rng.integers(2**62))
+    decay = settings.decay
+    trials: tuple[Trial, ...] = ()
+    if decay is None:
+        fold = stratified_folds(data, decays.FOLDS, rng)
+        trials = decays.try_decays(
+            trainer, fold, min(steps, TRIAL_ITERATIONS) if lbfgs else steps, null, seed
+        )
+        decay = decays.best_decay(trials, null)
+    rows = np.arange(data.n_rows)
+    runs = parallel_map(
+        lambda start: trainer.train(rows, decay, steps, TOLERANCE, seed + start),
+        range(settings.starts if lbfgs else 1),
+    )
+    run = min(runs, key=lambda run: run.losses[-1])
+    # Any network can give the constant prediction, so one that does worse has not found its minimum.
+    converged = run.converged and run.losses[-1] < 1.02 * null + 0.01
+    training = Training(trainer.solver, decay, run.losses, bool(converged), trials)
+    if run.setbacks:
+        warn(
+            f"Training diverged {counted(run.setbacks, 'time')}, and went on from its last sound weights "
+            f"at a learning rate of {trainer.learning_rate / 4**run.setbacks:.2g}. Set a lower `learning_rate`."
+        )
+    if not converged:
+        remedy = "Raise `max_iter`" + ("" if lbfgs else ", or change `learning_rate`")
+        warn(f"The network had not converged after {training.length}. {remedy}.")
+    return run, training
+
+
+def _null_loss(data: TrainingSet) -> float:
+    """A row's loss under the best constant prediction."""
+    if data.schema.regression:
+        return 0.5
+    priors = data.class_weights() / data.class_weights().sum()
+    return float(-priors @ np.log(priors))
+
+
+def _reliance(network: Network, data: TrainingSet, target: Floats, rng: np.random.Generator) -> Floats:
+    """The rise in loss when each input's values are dealt to other rows (Breiman, 2001)."""
+    # Rows are taken evenly along the sorted target, so that a rare class has its share.
+    ordered = np.argsort(target, kind="stable")
+    rows = ordered[np.linspace(0, data.n_rows - 1, min(data.n_rows, SHUFFLED_ROWS)).astype(np.int64)]
+    (block,) = Coder(network.coding, data.schema, data.take(rows))
+    actual, weights = target[rows], data.row_weights()[rows]
+
+    def loss(potentials: Floats) -> float:
+        scores = network.onward(potentials)
+        if data.schema.regression:
+            return float(np.average((scores[:, 0] - actual) ** 2 / 2, weights=weights))
+        return float(np.average(-log_softmax(scores)[np.arange(len(rows)), actual], weights=weights))
+
+    potentials, shuffle = block.times(network.layers[0]), rng.permutation(len(rows))
+    plain, reliance = loss(potentials), np.zeros(len(data.inputs))
+    effects = network.coding.effects(block, network.layers[0])
+    for index, effect in zip(network.coding.positions(), effects, strict=True):
+        reliance[index] = loss(potentials - effect + effect[shuffle]) - plain
+    return np.where(reliance > NOISE, reliance, 0.0)
+
+
+METHOD = Method(
+    name="mlp",
+    title="neural network",
+    summary="A multilayer perceptron, with its weight decay chosen by validation",
+    settings=MlpSettings,
+    fit=fit,
+    problems=("classification", "regression"),
+)
