@@ -15,9 +15,9 @@ from glassmine.base.notices import Notice
 from glassmine.base.threads import threads
 from glassmine.data import audit as auditing
 from glassmine.data.audit.results import Concern, DataAudit, Statistics
-from glassmine.data.audit.spread import OutlierRule
 from glassmine.data.options import Reading, Roles, pop_group
 from glassmine.data.read import Source, read
+from glassmine.data.spread import OutlierRule
 from glassmine.report.audit import audit_page, audit_text
 from glassmine.store import documents
 

@@ -1,12 +1,14 @@
 """Everything that is learnt from training rows, in one step, so that a fold can repeat all of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
 from glassmine.base.notices import Notice, collected
 from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.data.prepare.learning import Preparation, learn
+from glassmine.data.prepare.population import Plan
 from glassmine.data.schema import Field
 from glassmine.forms.form import Form, Prediction
 from glassmine.learners.method import Method, Settings
@@ -15,7 +17,7 @@ from glassmine.learners.registry import require_suitable
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A form with the record of how it was made."""
+    """A form with the preparation that feeds it and the record of how it was made. It scores raw rows."""
 
     form: Form
     method: str
@@ -23,34 +25,45 @@ class Fitted:
     settings: dict[str, Any]
     n_rows: int
     notices: tuple[Notice, ...]
+    preparation: Preparation = field(default_factory=Preparation)
 
     def needed(self) -> tuple[Field, ...]:
         """The columns to read from a table that is to be scored."""
-        return self.form.used()
+        return self.preparation.raw if self.preparation.transforms else self.form.used()
+
+    def prepared(self, data: Dataset) -> Dataset:
+        """Raw rows as the form, and its rules, expect them."""
+        return self.preparation.apply(data, self.form.used()) if self.preparation.transforms else data
 
     def predict(self, data: Dataset) -> Prediction:
-        return self.form.predict(data)
+        values, probabilities = self.form.predict(self.prepared(data))
+        if probabilities is not None:
+            probabilities = self.preparation.real(probabilities, self.form.schema.classes)
+        return Prediction(values, probabilities)
 
     def explain(self, data: Dataset) -> list[str]:
-        return self.form.explain(data)
+        return self.form.explain(self.prepared(data))
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """A method with its settings."""
+    """A method with its settings, and the steps that prepare its training rows."""
 
     method: Method[Any]
     settings: Settings
+    steps: Plan = field(default_factory=Plan)
 
     def fit(self, data: TrainingSet) -> Fitted:
         require_suitable(self.method, data.schema)
         with collected() as notices:
-            form = self.method.fit(data, self.settings)
+            prepared = learn(self.steps, data, self.settings.random_state)
+            form = self.method.fit(prepared.training, self.settings)
         return Fitted(
             form=form,
             method=self.method.name,
             title=self.method.title,
             settings=msgspec.to_builtins(self.settings),
-            n_rows=data.n_rows,
+            n_rows=prepared.training.n_rows,
             notices=(*data.notices, *notices),
+            preparation=prepared.kept_for(form.used()),
         )

@@ -39,8 +39,8 @@ def audit_text(audit: DataAudit) -> str:
         title = f"Relevance to {quoted(audit.target)}, one input at a time"
         sections.append(f"{title}\n{table}{_more(len(audit.relevance) - MOST_RANKED, 'input')}")
     if audit.associations:
-        rows = [(p.left, p.right, p.measure, f"{p.value:.3f}") for p in audit.associations[:MOST_RANKED]]
-        table = text_table(("input", "input", "measure", "strength"), rows, "<<<")
+        pairs = [(p.left, p.right, p.measure, f"{p.value:.3f}") for p in audit.associations[:MOST_RANKED]]
+        table = text_table(("input", "input", "measure", "strength"), pairs, "<<<")
         sections.append(f"Associations\n{table}\n{textwrap.fill(audit.association_note, WIDTH)}")
     return "\n\n".join(sections)
 

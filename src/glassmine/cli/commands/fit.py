@@ -5,6 +5,7 @@ from cyclopts import Parameter
 
 import glassmine as gm
 from glassmine.cli import flags
+from glassmine.cli.preparing import PrepareFlags
 from glassmine.cli.reading import ReadingFlags
 
 
@@ -18,12 +19,13 @@ def fit(
     settings: flags.Assignments = (),
     reading: ReadingFlags | None = None,
     columns: flags.ColumnFlags | None = None,
+    preparing: PrepareFlags | None = None,
     classes: flags.ClassFlags | None = None,
     size: flags.SizeFlags | None = None,
     running: flags.RunFlags | None = None,
 ) -> None:
     """Fit one model, print it and save it."""
-    options = flags.options(reading, columns, classes, size, running) | flags.assigned(settings)
+    options = flags.options(reading, columns, preparing, classes, size, running) | flags.assigned(settings)
     model = gm.fit(data, target, method, **options)
     if output is not None:
         model.save(output)

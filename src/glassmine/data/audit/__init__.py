@@ -14,12 +14,12 @@ from glassmine.data.audit.leaks import leaks
 from glassmine.data.audit.relevance import rank_inputs
 from glassmine.data.audit.results import Concern, DataAudit, Role
 from glassmine.data.audit.sentinels import sentinels
-from glassmine.data.audit.spread import FAR, OutlierRule
 from glassmine.data.audit.summaries import overlay, summarise
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.options import Roles
 from glassmine.data.roles import for_training, is_identifier, usable
+from glassmine.data.spread import FAR, OutlierRule
 
 __all__ = ["DataAudit", "audit"]
 

@@ -9,9 +9,9 @@ import numpy as np
 from glassmine.base.arrays import Array, Ints
 from glassmine.data.audit.relevance import log_p_values
 from glassmine.data.audit.results import Association, Measure
-from glassmine.data.audit.spread import standardise
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
+from glassmine.data.spread import standardise
 
 MOST_ROWS = 50_000
 MOST_COLUMNS = 2_500
@@ -43,7 +43,7 @@ class _Block(NamedTuple):
 
 
 def associations(data: Dataset, order: Sequence[str]) -> Pairs:
-    """Search the first ``MOST_COLUMNS`` columns, on a sample if they are long. Pairs are named in ``order``."""
+    """Search the first ``MOST_COLUMNS`` columns, or a sample of their rows. Pairs are named in ``order``."""
     columns = data.columns[:MOST_COLUMNS]
     categories = [column for column in columns if column.field.categorical]
     numbers = [column for column in columns if not column.field.categorical]

@@ -78,8 +78,8 @@ def of_classes(data: TrainingSet) -> Iterator[Concern]:
         yield Concern(
             "rare_class",
             (name,),
-            f"{quoted(name)} has {counted(len(rare), 'rare class', 'rare classes')}: {joined(parts)}. A model "
-            "can be accurate and never predict a rare class; give `costs`, or balance the classes.",
+            f"{quoted(name)} has {counted(len(rare), 'rare class', 'rare classes')}: {joined(parts)}. A "
+            "model can be accurate and never predict a rare class; give `costs`, or balance the classes.",
         )
 
 
@@ -103,8 +103,8 @@ def _letter_case(profile: Profile) -> Iterator[Concern]:
         yield Concern(
             "letter_case",
             (name,),
-            f"{quoted(name)} has {counted(len(clashes), 'set')} of levels that differ only in case{examples}. "
-            "They are kept apart; if they mean the same, regroup them.",
+            f"{quoted(name)} has {counted(len(clashes), 'set')} of levels that differ only in "
+            f"case{examples}. They are kept apart; if they mean the same, regroup them.",
         )
 
 

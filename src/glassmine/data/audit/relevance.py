@@ -9,9 +9,9 @@ from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.tails import holm, log_chi_square_tail, log_f_tail
 from glassmine.base.threads import parallel_map
 from glassmine.data.audit.results import Measure, Relevance
-from glassmine.data.audit.spread import standardise
 from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.spread import standardise
 
 
 class Effect(NamedTuple):

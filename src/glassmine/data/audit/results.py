@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from glassmine.base.words import rounded
-from glassmine.data.audit.spread import FAR, OutlierRule
 from glassmine.data.schema import Kind, value_text
+from glassmine.data.spread import FAR, OutlierRule
 
 Role: TypeAlias = Literal["input", "target", "weights", "excluded", "identifier", "constant"]
 Measure: TypeAlias = Literal["r", "eta", "V"]

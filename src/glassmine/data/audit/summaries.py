@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.words import counted, exact
 from glassmine.data.audit.results import Graph, Role, Statistics, Summary
-from glassmine.data.audit.spread import FAR, OutlierRule, limits, quantile, standardise
 from glassmine.data.bins import bin_codes, equal_frequency
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.data.spread import FAR, OutlierRule, limits, quantile, standardise
 
 MOST_BARS = 20
 MOST_LEVELS = 12  # named in a summary; a column with more has "many"
@@ -54,7 +54,7 @@ def overlay(data: Dataset, training: TrainingSet | None, weights: Floats | None)
         labels += ["(other classes)"] * (len(shown) < len(target.field.levels))
     else:
         cuts = equal_frequency(target, 3, training.weights)
-        groups = bin_codes(target.cells, cuts)
+        groups = bin_codes(target.cells, cuts).astype(np.int64)
         labels = [*(f"up to {exact(cut)}" for cut in cuts), f"over {exact(cuts[-1])}"]
     counts = np.ones(data.n_rows, dtype=np.bool_) if weights is None else weights > 0
     blank = data[target.name].missing
@@ -73,7 +73,8 @@ def summarise(column: Column, role: Role, groups: Overlay, rule: OutlierRule) ->
         ordered = np.sort(column.cells)[: len(column.cells) - missing]
         starts = np.flatnonzero(np.concatenate(([True], ordered[1:] > ordered[:-1])))[: len(ordered)]
         values, counts = ordered[starts], np.diff(starts, append=len(ordered))
-    summary = Summary(column.name, column.field.kind, role, missing, int(np.count_nonzero(counts)))
+    how = column.field.how_read().partition("; ")[2]  # past the type, which has its own place
+    summary = Summary(column.name, column.field.kind, role, missing, int(np.count_nonzero(counts)), how)
     if role in ("identifier", "excluded") or summary.distinct == 0:
         return Profile(column, summary, counts, values)
     if column.field.categorical:
