@@ -34,7 +34,7 @@ def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
     excluded = [roles.exclude] if isinstance(roles.exclude, str) else list(roles.exclude)
     dropped = {data[name].name for name in excluded}
     if roles.weights is not None:
-        data = replace(data, weights=_weights(data[roles.weights]))
+        data = replace(data, weights=case_weights(data[roles.weights]))
         dropped.add(roles.weights)
     if clash := dropped.intersection(keep):
         raise GlassmineError(f"{listing(sorted(clash))} cannot be both mined and excluded or the weights.")
@@ -128,7 +128,7 @@ def _whole(values: Floats) -> bool:
     return bool((values == np.floor(values)).all())
 
 
-def _weights(column: Column) -> Floats:
+def case_weights(column: Column) -> Floats:
     if column.field.kind != "numeric":
         raise GlassmineError(f"The weights in {quoted(column.name)} must be numbers.")
     if negative := np.count_nonzero(column.cells < 0):

@@ -16,6 +16,7 @@ from glassmine.data.roles import Problem
 from glassmine.forms.form import Form
 
 # Settings that several methods share. Each method chooses its own default.
+Seed = Annotated[int, Meta(ge=0, description="Seed of every random step.")]
 MaxDepth = Annotated[Annotated[int, Meta(ge=0)] | None, Meta(description="Most splits on any path.")]
 MinSplit = Annotated[int, Meta(ge=1, description="Fewest rows in a node that may be split.")]
 MinLeaf = Annotated[int, Meta(ge=1, description="Fewest rows in a leaf, or covered by a rule.")]
@@ -25,7 +26,7 @@ MaxRules = Annotated[Annotated[int, Meta(ge=1)] | None, Meta(description="Most l
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """Subclass it with ``name: Annotated[type, Meta(description=..., ge=...)] = default``."""
 
-    random_state: Annotated[int, Meta(ge=0, description="Seed of every random step.")] = 0
+    random_state: Seed = 0
 
 
 class Setting(NamedTuple):
@@ -63,16 +64,19 @@ class Method(Generic[S]):
         values = {}
         for name, value in given.items():
             if name not in declared:
-                raise unknown(f"{self.name} setting", name, [*declared, *option_names(), "n_jobs"])
-            plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
-            try:
-                values[name] = msgspec.convert(plain, declared[name].type, strict=False)
-            except msgspec.ValidationError as error:
-                raise GlassmineError(
-                    f"The {self.name} setting {quoted(name)} cannot be {value!r}: {error}. "
-                    f"{declared[name].description}"
-                ) from error
+                raise unknown(f"{self.name} setting", name, [*declared, *option_names(), "prepare", "n_jobs"])
+            values[name] = converted(name, value, declared[name].type)
         return self.settings(**values)
+
+
+def converted(name: str, value: Any, annotation: Any) -> Any:
+    """A user's value as its declared type, or a refusal that says what was expected."""
+    plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    try:
+        return msgspec.convert(plain, annotation, strict=False)
+    except msgspec.ValidationError as error:
+        problem = f"The setting {quoted(name)} cannot be {value!r}: {error}. {_description(annotation)}"
+        raise GlassmineError(problem.strip()) from error
 
 
 def _description(annotation: Any) -> str:

@@ -7,13 +7,13 @@ from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.words import joined, quoted
 from glassmine.data.roles import Problem
 from glassmine.data.schema import Schema
-from glassmine.learners import linear, networks, trees
+from glassmine.learners import extract, fuzzy, linear, networks, rules, trees
 from glassmine.learners.method import Method
 
 # The module of "c50-rules" is its family's `c50_rules.py`, which defines METHOD.
 _MODULES = {
     name: f"{family.__name__}.{name.replace('-', '_')}"
-    for family in (trees, linear, networks)
+    for family in (trees, rules, linear, networks, extract, fuzzy)
     for name in family.METHODS
 }
 

@@ -1,0 +1,3 @@
+"""Rules and formulas extracted from networks."""
+
+METHODS: tuple[str, ...] = ()

@@ -1,0 +1,3 @@
+"""Neuro-fuzzy models."""
+
+METHODS: tuple[str, ...] = ()

@@ -1,0 +1,3 @@
+"""Rule learners: covering, probabilistic and genetic."""
+
+METHODS: tuple[str, ...] = ()
