@@ -1,11 +1,11 @@
 """The model that a user holds."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from glassmine.api.calls import refuse_leftovers, training_set
+from glassmine.api.calls import refuse_leftovers, task
 from glassmine.base.arrays import Array
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, write_files
@@ -16,11 +16,14 @@ from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, pop_group
 from glassmine.data.read import Source, read_as
 from glassmine.data.schema import Schema
-from glassmine.forms.form import Form
+from glassmine.forms.form import Form, Prediction
 from glassmine.learners.pipeline import Fitted, Pipeline
 from glassmine.learners.registry import find_method
 from glassmine.logic.rule import Rules
 from glassmine.store.models import encode_model, load_model
+
+if TYPE_CHECKING:
+    from glassmine.draw.picture import Picture
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,14 +65,18 @@ class Model:
     def notices(self) -> tuple[Notice, ...]:
         return self.fitted.notices
 
+    def prediction(self, new: Source, **reading: Any) -> Prediction:
+        """Plain arrays: each row's position in ``classes`` (or its number), and its probabilities."""
+        return self.fitted.predict(self._read(new, reading))
+
     def predict(self, new: Source, **reading: Any) -> Array:
         """A label or a number for each row, in order."""
-        values = self.fitted.predict(self._read(new, reading)).values
+        values = self.prediction(new, **reading).values
         return values if self.schema.regression else self.classes[values]
 
     def predict_proba(self, new: Source, **reading: Any) -> pl.DataFrame:
         """The probability of each class, in a column named after it."""
-        probabilities = self.fitted.predict(self._read(new, reading)).probabilities
+        probabilities = self.prediction(new, **reading).probabilities
         if probabilities is None:
             raise GlassmineError(
                 f"{quoted(self.schema.target.name)} is a number, so it has no probabilities."
@@ -102,6 +109,12 @@ class Model:
         columns = {"input": pl.String, "importance": pl.Float64}
         return pl.DataFrame(list(self.form.importance().items()), schema=columns, orient="row")
 
+    def plot(self, **options: Any) -> "Picture":
+        """The model's picture. A tree takes ``max_leaves`` and ``max_depth``."""
+        from glassmine.draw.forms import picture_of
+
+        return picture_of(self.form, **options)
+
     def save(self, path: PathLike) -> None:
         write_files({path: encode_model(self.fitted)})
 
@@ -119,8 +132,16 @@ class Model:
             f"{size}fitted on {counted(self.fitted.n_rows, 'row')}"
         )
 
+    def _repr_html_(self) -> str:
+        from glassmine.report.pages import in_notebook
+        from glassmine.report.study import model_page
+
+        return in_notebook(model_page(self.fitted, self.headline))
+
     def __repr__(self) -> str:
-        return "\n".join([self.headline, *map(str, self.schema.costs), "", str(self.form)])
+        return "\n".join(
+            [self.headline, *map(str, self.schema.costs), *self.fitted.preparation.record, "", str(self.form)]
+        )
 
 
 def fit(
@@ -134,8 +155,8 @@ def fit(
     """
     chosen = find_method(method)
     with threads(n_jobs):
-        training = training_set(data, target, settings, [chosen])
-        return Model(Pipeline(chosen, chosen.configure(settings)).fit(training))
+        job = task(data, target, settings, [chosen])
+        return Model(Pipeline(chosen, chosen.configure(settings), job.steps).fit(job.training))
 
 
 def load(path: PathLike) -> Model:

@@ -1,0 +1,136 @@
+"""Fitting one contestant on every split. Everything it learns, it learns from the training part."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, TypeAlias, cast
+
+import msgspec
+import numpy as np
+
+from glassmine.base.arrays import Ints
+from glassmine.base.notices import silenced
+from glassmine.base.threads import parallel_map
+from glassmine.data.column import MISSING, Column
+from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.data.roles import is_constant
+from glassmine.data.schema import Schema
+from glassmine.evaluate.outcomes import Outcomes
+from glassmine.evaluate.validation import Plan, Split
+from glassmine.forms.form import Prediction, decide
+
+BLANKED = 0.1  # the share of input cells hidden to measure robustness
+
+
+Selections: TypeAlias = Sequence[Sequence[str]]  # the inputs allowed in each of an arena's jobs
+
+
+class Predictor(Protocol):
+    def predict(self, data: Dataset) -> Prediction: ...
+
+
+class Contestant(Protocol):
+    def fit(self, data: TrainingSet) -> Predictor: ...
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Gives every row the same answer: the mean, or the class that costs least (with no costs, the commonest)."""
+
+    answer: Prediction
+
+    @classmethod
+    def fit(cls, data: TrainingSet) -> "Baseline":
+        if data.schema.regression:
+            return cls(Prediction(np.array([np.average(data.target.cells, weights=data.weights)])))
+        shares = data.class_weights()[None, :] / data.class_weights().sum()
+        return cls(Prediction(decide(shares, data.schema), shares))
+
+    def predict(self, data: Dataset) -> Prediction:
+        values, shares = self.answer
+        return Prediction(
+            values.repeat(data.n_rows), None if shares is None else shares.repeat(data.n_rows, 0)
+        )
+
+
+class Fold(NamedTuple):
+    """One split's outcomes, as they are and with cells blanked, and the seconds that its fit took."""
+
+    outcomes: Outcomes
+    blanked: Outcomes
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """``final`` is the contestant fitted on every training row."""
+
+    folds: tuple[Fold, ...]
+    final: Predictor
+
+
+class Arena:
+    """The data and its splits, shared by all contestants."""
+
+    def __init__(self, data: TrainingSet, plan: Plan, random_state: int) -> None:
+        self.whole, self.plan, self.random_state = data, plan, random_state
+        self.jobs = (None, *plan.splits)
+        self.data = replace(data, identifiers=(), excluded=(), notices=())
+        self.tested = replace(plan.tested, identifiers=(), excluded=())
+        self.blanked = _blank(self.tested, data.target.name, np.random.default_rng(random_state))
+        # A test table may hold a class that training never saw; it counts as a mistake.
+        self.schema: Schema = msgspec.structs.replace(data.schema, target=plan.tested[data.target.name].field)
+        parallel_map(lambda column: column.ranking, data.inputs)  # sorted once, then renumbered per fold
+
+    def training(self, split: Split | None) -> TrainingSet:
+        """A split's training part; for None, all the training rows."""
+        return self.whole if split is None else self.data.take(split.train)
+
+    def trial(
+        self, contestant: Contestant, done: Callable[[float], None], inputs: Selections | None = None
+    ) -> Trial:
+        """``done`` hears of each fit, the final one included."""
+
+        def job(position: int) -> Fold | Predictor:
+            split = self.jobs[position]
+            train = self.training(split)
+            if inputs is not None:
+                train = train.with_inputs(train[name] for name in inputs[position])
+            with silenced():
+                result = contestant.fit(train) if split is None else self._fold(contestant, train, split)
+            done(1)
+            return result
+
+        final, *folds = parallel_map(job, range(len(self.jobs)))
+        return Trial(tuple(fold for fold in folds if isinstance(fold, Fold)), cast(Predictor, final))
+
+    def _fold(self, contestant: Contestant, train: TrainingSet, split: Split) -> Fold:
+        start = time.perf_counter()
+        model = fitted_on(contestant, train)
+        seconds = time.perf_counter() - start
+        tests = (rows_to_score(source, split.test) for source in (self.tested, self.blanked))
+        plain, blanked = (Outcomes.of(self.schema, t, model.predict(t), train.schema.classes) for t in tests)
+        return Fold(plain, blanked, seconds)
+
+
+def fitted_on(contestant: Contestant, part: TrainingSet) -> Predictor:
+    """Fit on part of the rows. Where that holds a single class, there is nothing for a method to do."""
+    return Baseline.fit(part) if is_constant(part.target) else contestant.fit(part)
+
+
+def rows_to_score(data: Dataset, rows: Ints) -> Dataset:
+    """Unlike ``take`` it leaves the levels alone, as a model matches them by name."""
+    columns = tuple(Column(column.field, column.cells[rows]) for column in data.columns)
+    return Dataset(
+        columns=columns, n_rows=len(rows), weights=None if data.weights is None else data.weights[rows]
+    )
+
+
+def _blank(data: Dataset, target: str, rng: np.random.Generator) -> Dataset:
+    def holed(column: Column) -> Column:
+        blank = MISSING if column.field.categorical else np.nan
+        return Column(column.field, np.where(rng.random(data.n_rows) < BLANKED, blank, column.cells))
+
+    return replace(
+        data, columns=tuple(c if c.name == target else holed(c) for c in data.columns), source=None
+    )
