@@ -38,12 +38,15 @@ class Column:
     @cached_property
     def ranking(self) -> Ranking:
         """Computed once, and only for the methods that ask. A categorical column ranks as its levels."""
+        return self.rank()
+
+    def rank(self) -> Ranking:
+        """The ranking, for a caller that makes a copy of its own and wants no second one kept."""
+        if "ranking" in vars(self):
+            return self.ranking
         if self.field.categorical:
             return Ranking(self.cells, np.arange(len(self.field.levels), dtype=np.float64))
-        distinct, inverse = np.unique(self.cells, return_inverse=True)
-        codes = inverse.astype(np.int32)
-        codes[self.missing] = MISSING
-        return Ranking(codes, distinct[~np.isnan(distinct)])
+        return _rank_by_counting(self.cells, self.missing) or _rank_by_sorting(self.cells, self.missing)
 
     def take(self, rows: Ints) -> "Column":
         """These rows alone, renumbered as if nothing else had been read."""
@@ -72,6 +75,33 @@ class Column:
         return Column(field, np.array([*lookup, MISSING], dtype=np.int32)[self.cells])
 
 
+def _rank_by_counting(cells: Floats, missing: Flags) -> Ranking | None:
+    """Whole numbers in a range no longer than the column need no sort. None for any other column."""
+    if (cells[:16] % 1 > 0).any():
+        return None
+    low, high = np.fmin.reduce(cells, initial=np.inf), np.fmax.reduce(cells, initial=-np.inf)
+    if not -(2**30) < low <= high < min(low + len(cells), 2**30):
+        return None
+    filled = np.where(missing, low - 1, cells) if missing.any() else cells
+    whole = filled.astype(np.int32)
+    if (whole != filled).any():
+        return None
+    codes, kept = _renumber(whole - np.int32(low), int(high - low) + 1)
+    return Ranking(codes, kept + low)
+
+
+def _rank_by_sorting(cells: Floats, missing: Flags) -> Ranking:
+    known = len(cells) - np.count_nonzero(missing)
+    # NumPy's vectorised sort gives way to a slow one at the sight of NaN.
+    order = np.argsort(cells if known == len(cells) else np.where(missing, np.inf, cells))[:known]
+    rising = cells.take(order)
+    new = np.ones(known, dtype=np.bool_)
+    new[1:] = rising[1:] != rising[:-1]
+    codes = np.full(len(cells), MISSING, dtype=np.int32)
+    codes[order] = np.cumsum(new, dtype=np.int32) - np.int32(1)
+    return Ranking(codes, rising[new])
+
+
 def _renumber(codes: Codes, count: int) -> tuple[Codes, Ints]:
     """Close the gaps in ``codes``; also return the old codes that occur."""
     present = np.zeros(count + 1, dtype=np.bool_)  # the extra, last entry takes the missing code
@@ -81,4 +111,4 @@ def _renumber(codes: Codes, count: int) -> tuple[Codes, Ints]:
         return codes, kept
     lookup = np.cumsum(present, dtype=np.int32) - np.int32(1)
     lookup[-1] = MISSING
-    return lookup[codes], kept
+    return lookup.take(codes), kept

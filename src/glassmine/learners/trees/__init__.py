@@ -1,3 +1,3 @@
 """Decision trees, all on one engine."""
 
-METHODS: tuple[str, ...] = ()
+METHODS: tuple[str, ...] = ("cart",)

@@ -1,0 +1,167 @@
+"""Cost-complexity pruning (Breiman et al., 1984), with the table and the cross-validation of rpart."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from glassmine.base.arrays import Floats, Ints
+from glassmine.base.progress import progress
+from glassmine.base.threads import parallel_map
+from glassmine.forms.form import TIE
+from glassmine.forms.tree_routing import Router
+from glassmine.learners.trees import forest_kernels
+from glassmine.learners.trees.forest import Forest
+from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.growth import Splitter, grow
+from glassmine.learners.trees.inputs import Inputs
+
+EQUAL = 1e-12  # of the root's risk: prices this close are one price
+GROWN_TOGETHER = 1 << 15  # cases; small trees share a frontier, and so the interpreter's time
+GROWN_IN_TURN = 1 << 19  # rows from which two trees at once would take too much memory
+
+
+class Loss(NamedTuple):
+    """What a mistake costs, by [actual, predicted] class. Regression has no matrix, and squares its errors."""
+
+    matrix: Floats
+
+    def risk(self, totals: Floats) -> Floats:
+        """The training loss of each node as a leaf."""
+        return (totals @ self.matrix).min(axis=1) if len(self.matrix) else totals[:, 2].copy()
+
+    def outcome(self, totals: Floats) -> Floats:
+        """What each node predicts: a mean, or the number of a class."""
+        if not len(self.matrix):
+            return totals[:, 1].copy()
+        risks = totals @ self.matrix
+        return np.argmax(risks <= risks.min(axis=1, keepdims=True) * (1 + TIE), axis=1).astype(np.float64)
+
+
+class Priced(NamedTuple):
+    """Trees with the price per split, ``worth``, at which each node becomes a leaf."""
+
+    forest: Forest
+    samples: Ints  # for each tree, the fold that it did not see, or -1
+    risk: Floats
+    worth: Floats
+    parent: Ints
+    tree: Ints
+
+
+class Sequence(NamedTuple):
+    """The nested trees between the root alone and the tree at ``cp``: the first tree of ``priced``."""
+
+    priced: Priced
+    table: dict[str, Floats]
+
+    def within_one_error(self) -> int:
+        """The smallest tree whose cross-validated risk is within a standard error of the least."""
+        risk, error = self.table["cv_risk"], self.table["cv_error"]
+        best = int(np.argmax(risk <= risk.min() + EQUAL))
+        return int(np.argmax(risk <= risk[best] + error[best] + EQUAL))
+
+    def prune(self, line: int, keep_root: bool) -> None:
+        """Cut the forest back to one line of the table."""
+        forest, _, risk, worth, *_ = self.priced
+        cut = worth <= (self.table["cp"][line] + EQUAL) * risk[0]
+        cut[0] &= not keep_root
+        forest.arity[cut] = 0
+
+
+def grow_sequence(
+    inputs: Inputs,
+    rows: Ints,
+    weight: Floats,
+    fold: Ints | None,
+    loss: Loss,
+    cp: float,
+    splitter: Callable[[Floats, Ints], Splitter],
+) -> Sequence:
+    """Grow a tree on ``rows`` and, if they have folds, another without each fold, to price the first.
+
+    ``splitter(floor, samples)`` serves trees whose nodes need more risk than ``floor[tree]`` to be split.
+    """
+    held = np.bincount(fold, weight) if fold is not None else np.empty(0)
+    samples = np.append(-1, np.flatnonzero((held > 0) & (held < held.sum())))
+    share = np.append(1 - held / weight.sum(), 1.0)  # of the weight in each sample; -1 reads the last
+    root_risk = float(loss.risk(_root_totals(inputs, rows, weight))[0])
+
+    def roots(group: Ints) -> Frontier:
+        parts = [
+            np.arange(len(rows)) if left_out < 0 else np.flatnonzero(fold != left_out) for left_out in group
+        ]
+        chosen = np.concatenate(parts)
+        return Frontier.of(inputs, np.array([len(part) for part in parts]), rows[chosen], weight[chosen])
+
+    def priced(group: Ints) -> Priced:
+        floor = cp * root_risk * share[group]
+        forest = grow(roots(group), splitter(floor + EQUAL * root_risk, group))
+        risk = loss.risk(forest.totals)
+        prices = forest_kernels.complexities(forest.first_child, forest.arity, risk, floor, EQUAL * root_risk)
+        advance(len(group))
+        return Priced(forest, group, risk, *prices)
+
+    together = max(1, GROWN_TOGETHER // len(rows))
+    groups = [samples[first : first + together] for first in range(0, len(samples), together)]
+    with progress("Growing trees", len(samples)) as advance:
+        grown = list(map(priced, groups)) if len(rows) >= GROWN_IN_TURN else parallel_map(priced, groups)
+    table = _table(grown[0], cp)
+    if fold is not None:
+        # Each line is tested in the middle of its range of prices, and the first at the root.
+        prices = np.append(np.inf, np.sqrt(table["cp"][1:] * table["cp"][:-1])) * (root_risk or 1)
+        sums = sum(_held_out(inputs, rows, weight, fold, trees, loss, prices, share) for trees in grown)
+        total, squares = np.cumsum(sums, axis=0)[:-1].T
+        table["cv_risk"] = total / (root_risk or 1)
+        table["cv_error"] = np.sqrt(np.maximum(squares - total**2 / len(rows), 0)) / (root_risk or 1)
+    return Sequence(grown[0], table)
+
+
+def _root_totals(inputs: Inputs, rows: Ints, weight: Floats) -> Floats:
+    unranked = inputs._replace(ranked=inputs.ranked[:0])
+    return Frontier.of(unranked, np.array([len(rows)]), rows, weight).totals
+
+
+def _table(priced: Priced, cp: float) -> dict[str, Floats]:
+    """For each distinct price, falling, and then for ``cp``: the tree of the splits that are worth more."""
+    forest, _, risk, worth, *_ = priced
+    nodes, unit = forest.preorder()[0], risk[0] or 1.0
+    nodes = nodes[worth[nodes] > 0]
+    nodes = nodes[np.argsort(-worth[nodes], kind="stable")]
+    price, first = worth[nodes] / unit, forest.first_child[nodes]
+    saved = np.append(0, np.cumsum(risk[nodes] - risk[first] - risk[first + 1]))
+    lines = np.append(np.flatnonzero(np.diff(price, prepend=np.inf) < -EQUAL), len(nodes))
+    return {
+        "cp": np.append(price, cp)[lines],
+        "splits": lines.astype(np.float64),
+        "risk": 1 - saved[lines] / unit,
+    }
+
+
+def _held_out(
+    inputs: Inputs,
+    rows: Ints,
+    weight: Floats,
+    fold: Ints,
+    trees: Priced,
+    loss: Loss,
+    prices: Floats,
+    share: Floats,
+) -> Floats:
+    """How the sums of held-out losses and of their squares change from each price to the next."""
+    forest, changes = trees.forest, np.zeros((len(prices) + 1, 2))
+    root = np.full(len(share), -1)
+    root[trees.samples] = np.arange(len(trees.samples))
+    tested = np.flatnonzero(root[fold] >= 0)
+    nodes = np.arange(len(forest.arity))
+    splits = forest.splits.take(np.where(trees.worth > 0, forest.split, -1))
+    router = Router.of(trees.parent, splits, np.ones(len(nodes)), inputs.nominal)
+    ends = router.reach(inputs.cells, rows[tested], root[fold[tested]]).node
+    worth = trees.worth / share[trees.samples[trees.tree]]
+    split_from = np.searchsorted(-prices, -worth, side="right")
+    actual = (inputs.label if inputs.n_classes else inputs.value)[rows[tested]].astype(np.float64)
+    outcome = loss.outcome(forest.totals)
+    forest_kernels.held_out_losses(
+        trees.parent, split_from, outcome, loss.matrix, ends, actual, weight[tested], changes
+    )
+    return changes

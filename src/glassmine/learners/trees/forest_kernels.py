@@ -1,0 +1,91 @@
+"""Passes over the nodes of a ``Forest``. Children follow their parent, so a backward loop goes bottom-up."""
+
+import numpy as np
+
+from glassmine.base.arrays import Floats, Ints
+from glassmine.base.kernels import kernel
+
+
+@kernel
+def preorder(first_child: Ints, arity: Ints, root: int) -> tuple[Ints, Ints]:
+    nodes, parent = np.empty(len(arity), np.int64), np.empty(len(arity), np.int64)
+    # The stack of nodes still to be listed grows down from the far end of the same two arrays.
+    size, top = 0, len(arity) - 1
+    nodes[top], parent[top] = root, -1
+    while top < len(arity):
+        node = nodes[top]
+        nodes[size], parent[size] = node, parent[top]
+        top += 1
+        for child in range(first_child[node] + arity[node] - 1, first_child[node] - 1, -1):
+            top -= 1
+            nodes[top], parent[top] = child, size
+        size += 1
+    return nodes[:size], parent[:size]
+
+
+@kernel
+def complexities(
+    first_child: Ints, arity: Ints, risk: Floats, floor: Floats, tie: float
+) -> tuple[Floats, Ints, Ints]:
+    """The price per split at which each node of binary trees becomes a leaf, as rpart does.
+
+    That is one upward pass, which can differ from Breiman's repeated cutting of the weakest link. A split
+    worth no more than its tree's ``floor`` gets 0, as a leaf does. Also returns each node's parent and tree.
+    """
+    tree, splits, below = (
+        np.empty(len(arity), np.int64),
+        np.empty(len(arity), np.int64),
+        np.empty(len(arity), np.float64),
+    )
+    worth, parent = np.empty(len(arity), np.float64), np.empty(len(arity), np.int64)
+    for node in range(len(arity)):
+        if node < len(floor):
+            tree[node], parent[node] = node, -1
+        for child in range(first_child[node], first_child[node] + arity[node]):
+            tree[child], parent[child] = tree[node], node
+    for node in range(len(arity) - 1, -1, -1):
+        worth[node], splits[node], below[node] = 0.0, 0, risk[node]
+        if not arity[node]:
+            continue
+        weaker = first_child[node] + (worth[first_child[node] + 1] <= worth[first_child[node]])
+        stronger = 2 * first_child[node] + 1 - weaker
+        left, count = below[weaker] + below[stronger], splits[weaker] + splits[stronger] + 1
+        for child in (weaker, stronger):
+            if (risk[node] - left) / count <= worth[child] + tie and worth[child] > 0:
+                break
+            left, count = left - below[child] + risk[child], count - splits[child]
+        if (risk[node] - left) / count > floor[tree[node]] + tie:
+            worth[node], splits[node], below[node] = (risk[node] - left) / count, count, left
+    for node in range(len(floor), len(arity)):
+        worth[node] = min(worth[node], worth[parent[node]])
+    return worth, parent, tree
+
+
+@kernel
+def held_out_losses(
+    parent: Ints,
+    split_from: Ints,
+    outcome: Floats,
+    loss: Floats,
+    ends: Ints,
+    actual: Floats,
+    weight: Floats,
+    changes: Floats,
+) -> None:
+    """Add up the losses of rows, and their squares, under each of a sequence of ever larger trees.
+
+    A node is split from the tree numbered ``split_from[node]`` on. ``changes[i]`` gets the sums under tree
+    ``i`` less those under the one before. ``loss`` is by [actual, predicted] class, or empty in regression.
+    """
+    for i in range(len(ends)):
+        node, until = ends[i], len(changes) - 1
+        while node >= 0:
+            since = split_from[parent[node]] if parent[node] >= 0 else 0
+            if since < until:
+                miss = actual[i] - outcome[node]
+                lost = weight[i] * (loss[int(actual[i]), int(outcome[node])] if len(loss) else miss * miss)
+                changes[since, 0] += lost
+                changes[since, 1] += lost * lost
+                changes[until, 0] -= lost
+                changes[until, 1] -= lost * lost
+            node, until = parent[node], since

@@ -1,0 +1,174 @@
+"""The nodes that are waiting to be split, and all that a splitter may ask about them.
+
+A *case* is a row with a weight. A row that is shared among branches becomes a case in each of them.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
+from glassmine.forms.tree_splits import UNDECIDED, Splits, offsets
+from glassmine.learners.trees import frontier_kernels, search_kernels, surrogate_kernels
+from glassmine.learners.trees.inputs import Inputs
+
+CRITERIA = {"gini": search_kernels.GINI, "entropy": search_kernels.ENTROPY, "twoing": search_kernels.TWOING}
+
+
+class Cases(NamedTuple):
+    """Node ``n`` holds the cases ``first[n]:end[n]`` of ``row`` and ``weight``.
+
+    ``order`` has a block for each node, at ``first[n]`` times the number of ranked inputs. The block lists
+    the node's cases once for each such input, sorted, as ``rank << 32 | position in the node``.
+    """
+
+    first: Ints
+    end: Ints
+    row: Array  # uint32
+    weight: Floats
+    order: Array  # uint64
+
+
+class Search(NamedTuple):
+    """How to score a binary split, and how small a side may be. Regression always scores by variance."""
+
+    criterion: int  # one of CRITERIA
+    class_weight: Floats  # multiplies the weights of each class, for the search alone
+    min_leaf: float
+    by_rows: bool  # whether `min_leaf` counts cases, rather than their weight
+    leaf_share: Floats  # per input: a side also needs this share of the known weight, up to 25
+    subsets: bool  # whether to divide the levels of nominal inputs in two, or to pass those inputs over
+
+
+class Candidates(NamedTuple):
+    """The best split of each node on each input. The arrays are indexed [node, input], but for ``ways``."""
+
+    gain: Floats  # the fall in impurity times weight among the known cases (entropy in nats); 0 for none
+    low: Floats  # the values on either side of a cut
+    high: Floats
+    left: Floats  # the weight below the cut
+    known: Floats  # the weight with a value
+    cuts: Floats  # how many cuts were admissible
+    span: Floats  # the range of the values
+    ways: Codes  # [node, slot]: the branch of each level and side; UNDECIDED for a level that is absent
+
+
+@dataclass(frozen=True, eq=False)
+class Frontier:
+    """Nodes of one tree or of several. ``tree`` is the number of each node's root.
+
+    ``totals[node]`` is the weight of each class; in regression, the weight, mean and squared error.
+    """
+
+    inputs: Inputs
+    cases: Cases
+    totals: Floats
+    depth: Ints
+    tree: Ints
+
+    @staticmethod
+    def of(inputs: Inputs, sizes: Ints, row: Array, weight: Floats, depth: Ints | None = None) -> "Frontier":
+        """Roots that hold, in turn, ``sizes`` of the given cases."""
+        bounds, width = offsets(sizes), len(inputs.ranked)
+        order = np.empty(len(row) * width, np.uint64)
+        cases = Cases(bounds[:-1], bounds[1:], row.astype(np.uint32), weight.astype(np.float64), order)
+        if width:
+            frontier_kernels.list_ranks(inputs.ranks, cases)
+            for block in np.split(order, bounds[1:-1] * width):
+                block.reshape(width, -1).sort()
+        depth = np.zeros_like(sizes) if depth is None else depth
+        return Frontier(inputs, cases, _totals(inputs, cases), depth, np.arange(len(sizes)))
+
+    def __len__(self) -> int:
+        return len(self.depth)
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of cases in each node."""
+        return self.cases.end - self.cases.first
+
+    def take(self, nodes: Ints) -> "Frontier":
+        cases = Cases(self.cases.first[nodes], self.cases.end[nodes], *self.cases[2:])
+        return Frontier(self.inputs, cases, self.totals[nodes], self.depth[nodes], self.tree[nodes])
+
+    def tables(self, class_weight: Floats, start: int = 0) -> Floats:
+        """The weight in each [node, bin, class], for the binned inputs from ``start`` on.
+
+        Bins are numbered from ``inputs.first_bin[start]``. In regression the last axis holds the sums of
+        w, wy and wy², with y measured from the node's mean. Tables add up over any partition of the rows.
+        """
+        inputs = self.inputs
+        shape = (len(self), inputs.first_bin[-1] - inputs.first_bin[start], self.totals.shape[1])
+        tables = np.zeros(shape)
+        search_kernels.tabulate(inputs, self.cases, self.totals, class_weight, start, tables)
+        return tables
+
+    def search(self, search: Search) -> Candidates:
+        """The best binary splits. Of equal cuts the lowest wins."""
+        numbers = np.zeros((7, len(self), len(self.inputs.nominal)))
+        ways = np.full((len(self), self.inputs.first_slot[-1]), UNDECIDED, dtype=np.int32)
+        search_kernels.search(self.inputs, self.cases, self.totals, search, numbers, ways)
+        return Candidates(*numbers, ways)  # type: ignore[call-arg]
+
+    def splits(self, found: Candidates, chosen: Ints, missing: Codes, unlisted: Codes) -> Splits:
+        """Splits that test the inputs ``chosen[node]`` in turn, as far as the first -1.
+
+        A cut is left open: its two keys are the values on either side, until growth ends and settles it.
+        """
+        slots, nominal = self.inputs.first_slot, self.inputs.nominal
+        tests = frontier_kernels.collect(slots, nominal, chosen, found.low, found.high, found.ways)
+        return Splits(*tests, unlisted, missing, np.ones(len(tests[1])))
+
+    def route(self, splits: Splits) -> Codes:
+        """The branch of each case, or else STOP or SHARE."""
+        way = np.empty(len(self.cases.row), np.int32)
+        frontier_kernels.route(self.inputs, self.cases, splits.arrays, way)
+        return way
+
+    def surrogates(
+        self, found: Candidates, way: Codes, primary: Ints, wanted: Flags
+    ) -> tuple[Floats, Floats]:
+        """Overwrite the other inputs' candidates with the splits that best mimic ``way``, where ``wanted``.
+
+        Returns the weight that each sends the same way (0 if no better than going with the larger side),
+        and the weight on the two sides of each node.
+        """
+        agreeing, sides = np.zeros_like(found.gain), np.zeros((len(self), 2))
+        surrogate_kernels.search(
+            self.inputs, self.cases, way, primary, wanted, sides, agreeing, found.low, found.high, found.ways
+        )
+        return agreeing, sides
+
+    def divide(self, splits: Splits, arity: Ints) -> "Division":
+        way, first_child = self.route(splits), offsets(arity)
+        first, end, row, weight, moved = frontier_kernels.deal(self.cases, way, first_child)
+        cases = Cases(first, end, row, weight, self.cases.order[:0])
+        depth, tree = np.repeat(self.depth + 1, arity), np.repeat(self.tree, arity)
+        children = Frontier(self.inputs, cases, _totals(self.inputs, cases), depth, tree)
+        return Division(self, children, first_child, way, moved)
+
+
+class Division(NamedTuple):
+    """A frontier dealt out to its children. They know their totals, but cannot yet be searched."""
+
+    parents: Frontier
+    children: Frontier
+    first_child: Ints
+    way: Codes
+    moved: Array  # each case's position in its child
+
+    def frontier(self, growing: Flags) -> Frontier:
+        """The children that are to grow on, with their cases in order."""
+        children, width = self.children, len(self.children.inputs.ranked)
+        cases = children.cases._replace(order=np.empty(len(children.cases.row) * width, np.uint64))
+        frontier_kernels.carry_order(
+            self.parents.cases, cases, width, self.first_child, self.way, self.moved, growing
+        )
+        return replace(children, cases=cases).take(growing.nonzero()[0])
+
+
+def _totals(inputs: Inputs, cases: Cases) -> Floats:
+    totals = np.zeros((len(cases.first), inputs.n_classes or 3))
+    frontier_kernels.add_up(inputs.label, inputs.value, cases, totals)
+    return totals

@@ -1,0 +1,72 @@
+"""A training set laid out for growing trees, once for all the trees of a fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glassmine.base.arrays import Array, Flags, Floats, Ints
+from glassmine.base.threads import parallel_map, threads
+from glassmine.data.dataset import TrainingSet
+from glassmine.forms.tree import copy_cells
+from glassmine.forms.tree_splits import offsets
+
+MOST_BINS = 128  # an ordered input with more distinct values is cheaper to keep sorted than to count
+FEW_ROWS = 16_000  # less work than this does not repay starting threads
+
+
+class Inputs(NamedTuple):
+    """Each input is either *binned*, to be counted, or *ranked*, to be kept sorted. Neither loses anything.
+
+    The binned input ``binned[j]`` owns the bins ``first_bin[j]:first_bin[j + 1]``: one for missing cells,
+    then one for each value or level. Ordered inputs come first, ``n_ordered`` of them, then nominal ones.
+    A *slot* holds the branch of one nominal level, or of one side of a cut.
+    """
+
+    cells: Floats  # [input, row]; a level is its code, and NaN is missing
+    nominal: Flags
+    first_slot: Ints
+    binned: Ints
+    n_ordered: int
+    bins: Array  # [row, binned input], so that one pass over a node's rows counts them all
+    first_bin: Ints
+    bin_value: Floats
+    ranked: Ints
+    ranks: Array  # [ranked input, row], uint32; missing is the largest
+    n_classes: int  # 0 in regression
+    label: Array  # each row's class, uint32; empty in regression
+    value: Floats  # each row's number; empty in classification
+
+    @staticmethod
+    def of(data: TrainingSet) -> "Inputs":
+        nominal = np.array([column.field.kind == "nominal" for column in data.inputs])
+        cells = np.empty((len(nominal), data.n_rows))
+
+        def encode(i: int) -> tuple[Array, Floats | None]:
+            copy_cells(data.inputs[i].cells, cells[i])
+            codes, distinct = data.inputs[i].rank()
+            return codes, distinct if nominal[i] or len(distinct) <= MOST_BINS else None
+
+        with threads(1 if data.n_rows < FEW_ROWS else None):
+            codes, values = zip(*parallel_map(encode, range(len(nominal))), strict=True)
+        ranked = [i for i, distinct in enumerate(values) if distinct is None]
+        binned = sorted((i for i, v in enumerate(values) if v is not None), key=nominal.__getitem__)
+        first_bin = offsets(np.array([len(values[i]) + 1 for i in binned], dtype=np.int64))
+        bins = np.empty((len(binned), data.n_rows), np.uint16 if first_bin[-1] < 2**16 else np.uint32)
+        for line, i, first in zip(bins, binned, first_bin.tolist(), strict=False):
+            np.add(codes[i], first + 1, out=line, casting="unsafe")
+        regression, target = data.schema.regression, data.target.cells
+        return Inputs(
+            cells=cells,
+            nominal=nominal,
+            first_slot=offsets(np.where(nominal, [len(c.field.levels) for c in data.inputs], 2)),
+            binned=np.array(binned, dtype=np.int64),
+            n_ordered=len(binned) - int(nominal.sum()),
+            bins=np.ascontiguousarray(bins.T),
+            first_bin=first_bin,
+            bin_value=np.concatenate([[], *(part for i in binned for part in ([np.nan], values[i]))]),
+            ranked=np.array(ranked, dtype=np.int64),
+            ranks=np.array([codes[i] for i in ranked], np.int32).reshape(-1, data.n_rows).view(np.uint32),
+            n_classes=len(data.schema.classes),
+            label=np.array(target[: 0 if regression else None], dtype=np.uint32),
+            value=np.array(target[: None if regression else 0], dtype=np.float64),
+        )
