@@ -1,0 +1,181 @@
+"""Covers as bit strings: for many cedents at once, how many rows of each stratum they cover.
+
+A *literal* is a formula on one column. A *cedent* is a row of literal numbers, padded with -1: neighbours
+that share a *clause* number are joined by "or", and clauses by "and". *Strata* divide the rows, usually
+by class. Rows are laid out stratum by stratum, so one pass over a string gives its whole histogram.
+Histograms add up over partitions of the rows.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
+from glassmine.base.errors import GlassmineError
+from glassmine.data.bins import bin_codes
+from glassmine.data.column import Column
+from glassmine.data.dataset import Dataset
+from glassmine.logic.condition import Formula, Interval, conditions
+from glassmine.search import cover_kernels
+from glassmine.search.cover_kernels import LANES
+
+FALSE, UNKNOWN, TRUE = 0, 1, 2  # in this order, "and" is the minimum and "or" the maximum
+MOST_BYTES = 4 << 30  # of bit strings
+_CACHE_WORDS = 1 << 16
+_NO_WEIGHTS = np.empty(0)
+
+
+class Categories(NamedTuple):
+    """A column divided just finely enough to decide some literals.
+
+    ``truth[i, codes]`` is the truth of literal ``literals[i]`` on each row; the last category is "missing".
+    """
+
+    literals: Ints
+    codes: Codes
+    truth: Array
+
+
+def categorise(data: Dataset, literals: Sequence[Formula]) -> dict[str, Categories]:
+    """The categories of each column that the literals test."""
+    by_column: dict[str, list[int]] = {}
+    for number, literal in enumerate(literals):
+        by_column.setdefault(next(conditions(literal)).column, []).append(number)
+    return {name: _categories(data[name], literals, numbers) for name, numbers in by_column.items()}
+
+
+def _categories(column: Column, literals: Sequence[Formula], numbers: list[int]) -> Categories:
+    examples: Array
+    if column.field.categorical:
+        codes = np.require(column.cells, np.int32, ["C", "W"])
+        examples = np.append(np.arange(len(column.field.levels)), -1)
+    else:
+        intervals = (c for i in numbers for c in conditions(literals[i]) if isinstance(c, Interval))
+        cuts = np.unique([cut for interval in intervals for cut in _cuts(interval)])
+        codes, examples = bin_codes(column.cells, cuts), np.append(cuts, [np.inf, np.nan])
+    sample = Dataset(columns=(Column(column.field, examples),), n_rows=len(examples))
+    sides = np.array([literals[i].truth(sample) for i in numbers], dtype=np.int8)
+    return Categories(np.array(numbers), codes, UNKNOWN + sides[:, 0] - sides[:, 1])
+
+
+def _cuts(interval: Interval) -> list[float]:
+    """An interval's bounds as those of ``low < x <= high``."""
+    ends = ((interval.low, interval.low_closed), (interval.high, not interval.high_closed))
+    return [np.nextafter(end, -np.inf) if lower else end for end, lower in ends if end is not None]
+
+
+def empty_strings(count: int, words: int) -> Array:
+    """Zeroed strings that begin on cache lines."""
+    if count * words * 8 > MOST_BYTES:
+        raise GlassmineError(
+            f"{count:,} literals or items on {words * 64:,} rows need over {MOST_BYTES >> 30} GB. "
+            "Use fewer columns, shorter coefficients or a higher support."
+        )
+    room = np.zeros(count * words + LANES, dtype=np.uint64)
+    start = -room.ctypes.data // 8 % LANES
+    return room[start : start + count * words].reshape(count, words)
+
+
+def words_for(rows: Array | int) -> Array:
+    """The words that hold so many rows, in whole vectors."""
+    return -(-np.asarray(rows) // (64 * LANES)) * LANES
+
+
+class Counter(Protocol):
+    """What a search needs of the rows. ``cost`` is about the nanoseconds that one cedent takes."""
+
+    incomplete: Flags  # by literal: is it unknown on some row? The last entry stands for the padding.
+    cost: float
+
+    def count(self, cedents: Codes, *, possible: bool = False, power: int = 1) -> Floats:
+        """Sums of weight ** power by [cedent, stratum], where it is true or, if ``possible``, not false."""
+
+
+class Covers:
+    """The bit strings of literals. ``strata`` gives each row's stratum, from 0.
+
+    ``true[i]`` marks the rows where literal ``i`` is true and ``possible[i]`` those where it is not false;
+    the last string marks every row. Row ``r`` is bit ``places[r]``.
+    """
+
+    def __init__(
+        self, categories: Sequence[Categories], clause: Codes, strata: Ints, weights: Floats | None = None
+    ) -> None:
+        sizes = np.bincount(strata, minlength=1)
+        bounds = np.append(0, np.cumsum(words_for(sizes)))
+        self.n_strata, self.clause = len(sizes), np.append(clause, -1).astype(np.int32)
+        self.places = np.empty(len(strata), dtype=np.int64)
+        order = np.argsort(strata.astype(np.min_scalar_type(len(sizes))), kind="stable")
+        self.places[order] = np.arange(len(strata)) + np.repeat(
+            bounds[:-1] * 64 - np.cumsum(sizes) + sizes, sizes
+        )
+        self.segments, self.blocks = _segments(bounds, len(self.clause))
+        self.weights = None
+        if weights is not None:
+            self.weights = np.zeros(bounds[-1] * 64)
+            self.weights[self.places] = weights
+        self.cost = counting_cost(len(strata), len(sizes), weights is not None)
+        self._fill(categories, int(bounds[-1]))
+
+    def _fill(self, categories: Sequence[Categories], words: int) -> None:
+        self.true = self.possible = empty_strings(len(self.clause), words)
+        self.incomplete = np.zeros(len(self.clause), dtype=np.bool_)
+        cover_kernels.set_bits(np.full(len(self.places), -1, dtype=np.int32), self.places, self.true)
+        blanks = []
+        for literals, codes, truth in categories:
+            strings = empty_strings(truth.shape[1], words)
+            cover_kernels.set_bits(codes, self.places, strings)
+            cover_kernels.unite(strings, truth == TRUE, self.true, literals)
+            if strings[-1].any():
+                blanks.append((literals[truth[:, -1] == UNKNOWN], strings[-1].copy()))
+        if blanks:
+            self.possible = empty_strings(len(self.clause), words)
+            self.possible[:] = self.true
+        for literals, blank in blanks:
+            self.possible[literals] |= blank
+            self.incomplete[literals] = True
+
+    def count(self, cedents: Codes, *, possible: bool = False, power: int = 1) -> Floats:
+        weights = _NO_WEIGHTS if self.weights is None else self.weights if power == 1 else self.weights**power
+        strings = self.possible if possible else self.true
+        return count_strings(
+            strings, self.clause, cedents, self.segments, self.blocks, weights, self.n_strata
+        )
+
+
+def count_strings(
+    strings: Array, clause: Codes, cedents: Codes, segments: Ints, blocks: Ints, weights: Floats, strata: int
+) -> Floats:
+    out = np.zeros((len(cedents), strata))
+    stack = empty_strings(cedents.shape[1] + 1, strings.shape[1])
+    stack[0] = strings[-1]
+    cedents = np.require(cedents, np.int32, ["C", "W"])
+    cover_kernels.count(strings, clause, cedents, segments, blocks, weights, stack, out)
+    return out
+
+
+def counting_cost(rows: int, strata: int, weighted: bool) -> float:
+    """About the nanoseconds to count one cedent. It sizes batches and default tasks, alike on any machine."""
+    return 10 + 3 * strata + rows / (8 if weighted else 1000)
+
+
+def _segments(bounds: Ints, strings: int) -> tuple[Ints, Ints]:
+    """Cut the strata where blocks end."""
+    span = max(16, _CACHE_WORDS // strings // LANES) * LANES
+    edges = np.union1d(bounds, np.arange(0, bounds[-1], span))
+    stratum = np.searchsorted(bounds, edges[:-1], side="right") - 1
+    blocks = np.append(np.flatnonzero(edges[:-1] % span == 0), len(stratum))
+    return np.column_stack([edges[:-1], edges[1:], stratum]), blocks
+
+
+def combine(values: Array, clause: Codes, cedents: Codes) -> Array:
+    """The truth of cedents by [cedent, place], from that of literals by [literal, place]."""
+    values = np.vstack([values, np.full((1, values.shape[1]), TRUE, dtype=values.dtype)])
+    clauses = np.append(clause, -1)[cedents]
+    closed, current = values[np.full(len(cedents), -1)], values[cedents[:, 0]]
+    for depth in range(1, cedents.shape[1]):
+        same, new = (clauses[:, depth] == clauses[:, depth - 1])[:, None], values[cedents[:, depth]]
+        closed = np.where(same, closed, np.minimum(closed, current))
+        current = np.where(same, np.maximum(current, new), new)
+    return np.minimum(closed, current)
