@@ -15,7 +15,7 @@ from glassmine.forms import tree_text
 from glassmine.forms.form import Form, Prediction, decide, shares
 from glassmine.forms.tree_routing import Reach, Router
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED, Splits
-from glassmine.logic.condition import ALWAYS, Formula
+from glassmine.logic.condition import ALWAYS, Formula, OneOf
 from glassmine.logic.rule import Rules
 
 BLOCK = 1 << 15  # rows that are scored together
@@ -86,7 +86,10 @@ class Tree(Form, frozen=True, eq=False):
         nodes: list[Node] = []
         for i, (parent, below) in enumerate(zip(parents, children, strict=True)):
             if below:
-                edges.update(zip(below, tree_text.branch_conditions(self, i, len(below)), strict=True))
+                conditions = tree_text.branch_conditions(self, i, len(below))
+                if self.field(self.splits.first_test[i]).categorical:
+                    conditions = _within_reach(conditions, i, parents, edges)
+                edges.update(zip(below, conditions, strict=True))
             node = Node(
                 id=i,
                 parent=parent if i else None,
@@ -216,6 +219,19 @@ class Tree(Form, frozen=True, eq=False):
         )
         _require(self.merit.shape == (len(self.schema.inputs),) and self.smoothing >= 0, "scores")
         _require(len({cells.shape for cells in self.complexity.values()}) <= 1, "complexity table")
+
+
+def _within_reach(
+    conditions: list[Formula], node: int, parents: list[int], edges: dict[int, Formula]
+) -> list[Formula]:
+    """Strike from a node's sets of levels those that a split above it has sent elsewhere."""
+    sets = [condition for condition in conditions if isinstance(condition, OneOf)]
+    while node:
+        if isinstance(edge := edges[node], OneOf) and edge.column == sets[0].column:
+            left = set(edge.levels)
+            return [replace(own, levels=tuple(filter(left.__contains__, own.levels))) for own in sets]
+        node = parents[node]
+    return conditions
 
 
 def copy_cells(cells: Array, out: Floats) -> None:

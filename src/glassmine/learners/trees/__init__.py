@@ -1,3 +1,3 @@
 """Decision trees, all on one engine."""
 
-METHODS: tuple[str, ...] = ("cart",)
+METHODS: tuple[str, ...] = ("cart", "c50")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glassmine.base.arrays import Floats, Ints
+from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.kernels import kernel
 
 
@@ -89,3 +89,58 @@ def held_out_losses(
                 changes[until, 0] -= lost
                 changes[until, 1] -= lost * lost
             node, until = parent[node], since
+
+
+@kernel
+def collapse(first_child: Ints, arity: Ints, errors: Floats, first: int) -> None:
+    """``errors`` come in as those of each node as a leaf, and go out as those of its subtree."""
+    for node in range(len(arity) - 1, first - 1, -1):
+        below = 0.0
+        for child in range(first_child[node], first_child[node] + arity[node]):
+            below += errors[child]
+        if arity[node] and below < 0.999 * errors[node]:
+            errors[node] = below
+        else:
+            arity[node] = 0
+
+
+@kernel
+def spend_errors(
+    parent: Ints, arity: Ints, errors: Floats, filled: Flags, n_rows: int, keep_root: bool
+) -> None:
+    """C5.0's global pruning, on a tree in preorder: cut the subtrees that save fewest errors per leaf."""
+    size, budget = len(parent), -1.0
+    below, leaves, price = np.empty(size, np.float64), np.empty(size, np.int64), np.empty(size, np.float64)
+    while True:
+        for node in range(size):
+            below[node], leaves[node] = (0.0, 0) if arity[node] else (errors[node], np.int64(filled[node]))
+        for node in range(size - 1, 0, -1):
+            if arity[parent[node]]:
+                below[parent[node]] += below[node]
+                leaves[parent[node]] += leaves[node]
+        if budget < 0:
+            budget = np.sqrt(max(below[0] * (1 - below[0] / n_rows), 0.0))
+        lowest = np.inf
+        for node in range(size):
+            if node and not arity[parent[node]]:
+                arity[node] = 0
+            added, free = (
+                errors[node] - below[node],
+                arity[node] and leaves[node] > 1 and (node or not keep_root),
+            )
+            price[node] = added / (leaves[node] - 1) if free and added <= budget else np.inf
+            lowest = min(lowest, price[node])
+        spent = 0.0
+        for node in range(size):  # mark with NaN the cheapest subtrees and all that is inside them
+            if node and np.isnan(price[parent[node]]):
+                price[node] = np.nan
+            elif price[node] <= lowest + 1e-9:
+                spent += errors[node] - below[node]
+                price[node] = np.nan
+        if lowest == np.inf or spent > budget:
+            return
+        for node in range(size):
+            arity[node] *= not np.isnan(price[node])
+        budget -= spent
+        if budget <= 0:
+            return

@@ -1,0 +1,141 @@
+"""Quinlan's pruning by pessimistic estimates of error, with subtree raising, and C5.0's global pass."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glassmine.base.arrays import Array, Flags, Floats, Ints
+from glassmine.base.threads import checkpoint
+from glassmine.learners.trees import forest_kernels
+from glassmine.learners.trees import pessimistic_kernels as kernels
+from glassmine.learners.trees.forest import Forest
+from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.growth import Choice, Splitter, grow
+from glassmine.learners.trees.inputs import Inputs
+
+# Quinlan's programs interpolate the normal deviate of a confidence level in this table.
+LEVELS = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
+DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
+
+
+class Estimator(NamedTuple):
+    """How the errors of a leaf on new data are estimated."""
+
+    confidence: float
+    deviate: float
+    min_leaf: float  # lighter branches are pooled
+    class_weight: Floats
+
+    @staticmethod
+    def of(confidence: float, min_leaf: float, class_weight: Floats) -> "Estimator":
+        return Estimator(confidence, float(np.interp(confidence, LEVELS, DEVIATES)), min_leaf, class_weight)
+
+    def errors(self, totals: Floats) -> Floats:
+        """The training errors of each node as a leaf."""
+        weighted = totals * self.class_weight
+        return weighted.sum(axis=1) - weighted.max(axis=1)
+
+
+class Verdicts(NamedTuple):
+    """What pruning knows of each node, and keeps while it waits for subtrees to be grown again."""
+
+    state: Ints
+    may_regrow: Flags
+    estimate: Floats  # of the errors of its subtree
+
+    def extended(self, size: int) -> "Verdicts":
+        return Verdicts(*(np.concatenate([old, np.zeros(size - len(old), old.dtype)]) for old in self))
+
+
+class Walk(NamedTuple):
+    """A descent of the tree with the training rows. Each row is in ``rows`` once, with its present weight.
+
+    A node on the path has the rows ``low:high``: first those of its finished branches, then those that it
+    shares among all branches, then those of the branches to come.
+    """
+
+    rows: Array
+    weight: Floats  # by row
+    way: Ints  # scratch, by position
+    spare: Array
+    parent: Ints  # this and the rest are by node
+    depth: Ints
+    high: Ints
+    low: Ints
+    at: Ints  # where the shared rows are now
+    shared: Ints
+    branch: Ints  # the next to visit
+    size: Ints  # the rows that are a child's alone
+    share: Floats
+    heavy: Flags
+    pooled: Floats  # the estimate for a node's light branches
+    counts: Floats  # [node, class], with one more line for scratch
+
+
+class Orders(NamedTuple):
+    """The nodes that are to be grown again, with their cases."""
+
+    node: Ints
+    size: Ints
+    row: Array
+    weight: Floats
+
+
+def collapse(forest: Forest, estimator: Estimator, first: int = 0) -> None:
+    """Make a leaf of every subtree, from the node ``first`` on, that saves next to no training errors."""
+    forest_kernels.collapse(forest.first_child, forest.arity, estimator.errors(forest.totals), first)
+
+
+def prune(
+    forest: Forest, inputs: Inputs, weight: Floats, estimator: Estimator, splitter: Splitter, keep_root: bool
+) -> Forest:
+    """Prune bottom-up: a subtree gives way to a leaf, or to its heaviest branch, if that is estimated no worse.
+
+    A light branch that is raised keeps only its test, and is grown again below it. The kernel goes as far as
+    it can without those new subtrees; they are then grown all together, and it goes on.
+    """
+    n_rows = len(weight)
+    verdicts = Verdicts(np.array([kernels.NEW]), np.array([True]), np.zeros(1))
+    while forest.arity[0] and verdicts.state[0] != kernels.SETTLED:
+        checkpoint()
+        size = len(forest.arity)
+        verdicts, walk = verdicts.extended(size), _walk(weight, size, inputs.n_classes)
+        orders = Orders(*np.empty((2, size), np.int64), np.empty(n_rows, np.uint32), np.empty(n_rows))
+        links = (forest.first_child, forest.arity, forest.split)
+        count = kernels.prune(
+            (inputs.cells, inputs.nominal, inputs.label),
+            links,
+            forest.splits.arrays,
+            forest.totals,
+            estimator,
+            keep_root,
+            verdicts,
+            walk,
+            orders,
+        )
+        if count:
+            nodes, sizes = orders.node[:count], orders.size[:count]
+            cases = slice(sizes.sum())
+            roots = Frontier.of(inputs, sizes, orders.row[cases], orders.weight[cases], walk.depth[nodes])
+            statistics = {name: cells[forest.split[nodes]] for name, cells in forest.statistics.items()}
+            scions = grow(roots, splitter, Choice(forest.splits_of(nodes), forest.arity[nodes], statistics))
+            collapse(scions, estimator, first=count)
+            forest = forest.grafted(nodes, scions)
+    return forest
+
+
+def _walk(weight: Floats, size: int, n_classes: int) -> Walk:
+    rows = np.arange(len(weight), dtype=np.uint32)
+    by_row = (rows, weight.copy(), np.empty(len(rows), np.int64), np.empty_like(rows))
+    by_node = (*np.zeros((8, size), np.int64), np.zeros(size), np.zeros(size, np.bool_), np.zeros(size))
+    return Walk(*by_row, *by_node, np.zeros((size + 1, n_classes)))  # type: ignore[call-arg]
+
+
+def prune_globally(forest: Forest, estimator: Estimator, n_rows: int, keep_root: bool) -> None:
+    """Cut the least useful subtrees until training errors have risen by their own standard error."""
+    nodes, parent = forest.preorder()
+    totals, arity = forest.totals[nodes], forest.arity[nodes]
+    forest_kernels.spend_errors(
+        parent, arity, estimator.errors(totals), totals.any(axis=1), n_rows, keep_root
+    )
+    forest.arity[nodes] = arity
