@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol, TypeAlias, cast
+from typing import NamedTuple, Protocol, cast
 
 import msgspec
 import numpy as np
@@ -15,14 +15,13 @@ from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.roles import is_constant
 from glassmine.data.schema import Schema
-from glassmine.evaluate.outcomes import Outcomes
-from glassmine.evaluate.validation import Plan, Split
+from glassmine.evaluation.outcomes import Outcomes
+from glassmine.evaluation.validation import Plan, Split
 from glassmine.forms.form import Prediction, decide
 
 BLANKED = 0.1  # the share of input cells hidden to measure robustness
 
 
-Selections: TypeAlias = Sequence[Sequence[str]]  # the inputs allowed in each of an arena's jobs
 
 
 class Predictor(Protocol):
@@ -86,16 +85,12 @@ class Arena:
         """A split's training part; for None, all the training rows."""
         return self.whole if split is None else self.data.take(split.train)
 
-    def trial(
-        self, contestant: Contestant, done: Callable[[float], None], inputs: Selections | None = None
-    ) -> Trial:
-        """``done`` hears of each fit, the final one included."""
+    def trial(self, contestants: Sequence[Contestant], done: Callable[[float], None]) -> Trial:
+        """``contestants`` has one for each of ``jobs``. ``done`` hears of each fit."""
 
         def job(position: int) -> Fold | Predictor:
-            split = self.jobs[position]
+            split, contestant = self.jobs[position], contestants[position]
             train = self.training(split)
-            if inputs is not None:
-                train = train.with_inputs(train[name] for name in inputs[position])
             with silenced():
                 result = contestant.fit(train) if split is None else self._fold(contestant, train, split)
             done(1)

@@ -3,8 +3,9 @@
 import itertools
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import msgspec
 import numpy as np
@@ -15,16 +16,18 @@ from glassmine.base.progress import progress
 from glassmine.base.tails import holm
 from glassmine.base.threads import deadline
 from glassmine.data.dataset import TrainingSet
-from glassmine.evaluate.judging import Judge, Verdict, verdict
-from glassmine.evaluate.outcomes import Outcomes
-from glassmine.evaluate.scores import ACCURACY, AUC, MAE, RMSE, choose_metric
-from glassmine.evaluate.significance import Omnibus
-from glassmine.evaluate.trials import Arena, Baseline, Contestant, Selections, Trial
-from glassmine.evaluate.validation import Validation
-from glassmine.evaluate.winner import corrected_score
+from glassmine.evaluation.judging import Judge, Verdict, verdict
+from glassmine.evaluation.outcomes import Outcomes
+from glassmine.evaluation.scores import ACCURACY, AUC, MAE, RMSE, choose_metric
+from glassmine.evaluation.significance import Omnibus
+from glassmine.evaluation.trials import Arena, Baseline, Contestant, Trial
+from glassmine.evaluation.validation import Validation
+from glassmine.evaluation.winner import corrected_score
 from glassmine.learners.pipeline import Fitted
 
 BASELINE = "baseline"
+
+PerJob: TypeAlias = Callable[[Any], Sequence[Contestant]]  # a contestant's variant for each job of an arena
 
 
 class Standing(msgspec.Struct, frozen=True):
@@ -108,14 +111,14 @@ def run_contest(
     contestants: Mapping[str, Contestant],
     wishes: Validation,
     due: float | None = None,
-    inputs: Selections | None = None,
+    per_job: PerJob | None = None,
 ) -> Contest:
     """``due`` is a ``time.monotonic()`` after which methods are given up, once one has finished."""
     judge = Judge(arena.plan, choose_metric(arena.whole, wishes.metric), wishes.test)
-    trials, failures = _run_trials(arena, contestants, due, inputs)
+    trials, failures = _run_trials(arena, contestants, due, per_job or (lambda contestant: [contestant] * len(arena.jobs)))
     methods = [_outcomes(trial) for trial in trials.values()]
     names = list(trials)
-    trials[BASELINE] = arena.trial(Baseline, lambda steps: None)
+    trials[BASELINE] = arena.trial([Baseline] * len(arena.jobs), lambda steps: None)
     standings = [_standing(name, trials, judge) for name in names]
     # Of equal scores, a readable model and then a smaller one comes first.
     standings.sort(
@@ -138,7 +141,7 @@ def run_contest(
 
 
 def _run_trials(
-    arena: Arena, contestants: Mapping[str, Contestant], due: float | None, inputs: Selections | None
+    arena: Arena, contestants: Mapping[str, Contestant], due: float | None, per_job: PerJob
 ) -> tuple[dict[str, Trial], dict[str, str]]:
     trials: dict[str, Trial] = {}
     failures: dict[str, str] = {}
@@ -146,7 +149,7 @@ def _run_trials(
         for name, contestant in contestants.items():
             try:
                 with deadline(due if trials else None):
-                    trials[name] = arena.trial(contestant, done, inputs)
+                    trials[name] = arena.trial(per_job(contestant), done)
             except Exception as error:  # whatever one method does, the others go on
                 late = isinstance(error, TimeoutError) and due is not None and time.monotonic() > due
                 cause = (

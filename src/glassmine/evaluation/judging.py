@@ -8,11 +8,11 @@ import numpy as np
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.evaluate import significance
-from glassmine.evaluate.outcomes import Outcomes
-from glassmine.evaluate.scores import ACCURACY, AUC, Metric
-from glassmine.evaluate.significance import Estimate, Omnibus
-from glassmine.evaluate.validation import Plan
+from glassmine.evaluation import significance
+from glassmine.evaluation.outcomes import Outcomes
+from glassmine.evaluation.scores import ACCURACY, AUC, Metric
+from glassmine.evaluation.significance import Estimate, Omnibus
+from glassmine.evaluation.validation import Plan
 
 Verdict: TypeAlias = Literal["better", "worse", "equivalent", "cannot tell"]
 

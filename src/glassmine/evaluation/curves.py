@@ -9,7 +9,7 @@ from glassmine.base.arrays import Flags, Floats
 from glassmine.data.bins import bin_codes, equal_frequency
 from glassmine.data.column import Column
 from glassmine.data.schema import Field
-from glassmine.evaluate.scores import Ranked
+from glassmine.evaluation.scores import Ranked
 
 Z = 1.959963984540054  # of a 95 % interval
 

@@ -10,7 +10,7 @@ from glassmine.base.arrays import Flags, Floats
 from glassmine.base.errors import unknown
 from glassmine.base.words import rounded
 from glassmine.data.dataset import TrainingSet
-from glassmine.evaluate.outcomes import Outcomes
+from glassmine.evaluation.outcomes import Outcomes
 
 RARE = 0.1  # below this share of the rarer of two classes, accuracy hardly tells models apart
 

@@ -13,8 +13,8 @@ from glassmine.base.arrays import Floats
 from glassmine.base.errors import GlassmineError
 from glassmine.base.tails import holm
 from glassmine.base.words import p_value, text_table
-from glassmine.evaluate.judging import ALPHA
-from glassmine.evaluate.significance import Omnibus, friedman, midranks
+from glassmine.evaluation.judging import ALPHA
+from glassmine.evaluation.significance import Omnibus, friedman, midranks
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glassmine.evaluate.outcomes import Outcomes
-from glassmine.evaluate.scores import Metric
-from glassmine.evaluate.validation import Plan
+from glassmine.evaluation.outcomes import Outcomes
+from glassmine.evaluation.scores import Metric
+from glassmine.evaluation.validation import Plan
 
 MOST_DRAWS, FEWEST_DRAWS = 1000, 100
 ROWS_DRAWN = 5_000_000  # in all; a large table needs few draws, since luck plays less part in it

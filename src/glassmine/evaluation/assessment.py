@@ -11,10 +11,10 @@ import polars as pl
 from glassmine.base.arrays import Flags, Floats
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import quoted, rounded
-from glassmine.evaluate import significance
-from glassmine.evaluate.curves import Calibration, Curve, calibration_line, wilson
-from glassmine.evaluate.outcomes import Outcomes
-from glassmine.evaluate.scores import ACCURACY, AUC, BRIER, COST, LOG_LOSS, MAE, RMSE, Metric
+from glassmine.evaluation import significance
+from glassmine.evaluation.curves import Calibration, Curve, calibration_line, wilson
+from glassmine.evaluation.outcomes import Outcomes
+from glassmine.evaluation.scores import ACCURACY, AUC, BRIER, COST, LOG_LOSS, MAE, RMSE, Metric
 
 
 class Measure(msgspec.Struct, frozen=True):

@@ -33,7 +33,7 @@ class Omnibus(NamedTuple):
 
 def _student(value: float, variance: float, df: float) -> Estimate:
     error = math.sqrt(max(variance, 0))
-    if error <= 1e-12 * abs(value) or df < 1:
+    if not error > 1e-12 * abs(value) or df < 1:
         return Estimate(value, error, max(df, 1), 0.0 if value == 0 else math.nan)
     t = value / error
     return Estimate(

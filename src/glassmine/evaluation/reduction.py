@@ -5,7 +5,8 @@ The choice is made afresh on each split's training part, so the test rows judge 
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +15,13 @@ from glassmine.base.progress import progress
 from glassmine.base.threads import parallel_map
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.folds import stratified_folds
+from glassmine.data.prepare.input_steps import Drop
 from glassmine.data.roles import is_constant
-from glassmine.evaluate.comparison import Contest, Difference, differences, run_contest
-from glassmine.evaluate.outcomes import Outcomes
-from glassmine.evaluate.scores import Metric
-from glassmine.evaluate.trials import Arena, Contestant, fitted_on, rows_to_score
-from glassmine.evaluate.validation import Split, Validation
+from glassmine.evaluation.comparison import Contest, Difference, differences, run_contest
+from glassmine.evaluation.outcomes import Outcomes
+from glassmine.evaluation.scores import Metric
+from glassmine.evaluation.trials import Arena, Contestant, fitted_on, rows_to_score
+from glassmine.evaluation.validation import Split, Validation
 from glassmine.learners.pipeline import Pipeline
 from glassmine.learners.registry import find_method
 
@@ -53,13 +55,20 @@ def reduce_inputs(
 
         selections = parallel_map(choose, arena.jobs)
     finished = {name: contestant for name, contestant in contestants.items() if name in full.trials}
-    contest = run_contest(arena, finished, wishes, inputs=selections)
+    unwanted = [tuple(c.name for c in arena.whole.inputs if c.name not in chosen) for chosen in selections]
+    contest = run_contest(arena, finished, wishes, per_job=lambda c: [_dropping(c, names) for names in unwanted])
     names = [standing.name for standing in contest.standings]
     both = {f"{name}, reduced": contest.trials[name] for name in names} | full.trials
     changes = differences([(f"{name}, reduced", name) for name in names], both, full.judge, wishes.margin)
     counts = Counter(name for selection in selections[1:] for name in selection)
     kept = {name: count / len(arena.plan.splits) for name, count in counts.most_common()}
     return Reduction(tuple(selections[0]), kept, contest, dict(zip(names, changes, strict=True)))
+
+
+def _dropping(contestant: Any, names: tuple[str, ...]) -> Contestant:
+    """A pipeline or a rival with one last step, so that its other steps may still read those columns."""
+    plan = contestant.steps
+    return replace(contestant, steps=replace(plan, steps=(*plan.steps, Drop(names)))) if names else contestant
 
 
 def fewest_inputs(data: TrainingSet, metric: Metric, random_state: int) -> list[str]:

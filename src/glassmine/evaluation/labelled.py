@@ -15,7 +15,7 @@ from glassmine.data.options import Reading
 from glassmine.data.read import Source, read_as
 from glassmine.data.roles import case_weights
 from glassmine.data.schema import Field
-from glassmine.evaluate.trials import rows_to_score
+from glassmine.evaluation.trials import rows_to_score
 
 UNSEEN = "(a class not seen in training)"
 
