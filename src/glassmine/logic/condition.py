@@ -1,6 +1,7 @@
 """Conditions on columns, in real values. On a row, a condition is true, false or unknown."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -14,6 +15,34 @@ from glassmine.base.words import quoted
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Kind, value_text
+
+
+# What would be read as part of the language around it: a joining word, a quote, a count or stray space.
+_BLURS = r"""^$|^['"#\s]|\s$|[^\S ]|(^| )(and|or|then)( |$)|  [\[(#]"""
+_BLURRED_LEVEL = re.compile(_BLURS)
+_BLURRED_NAME = re.compile(
+    rf"{_BLURS}|^\(|^(always|never|missing)\b|(^| )([<>!]?=|[<>])( |$)| in \{{| (is|not)$| is (known|missing|about)"
+)
+
+
+def name_text(name: str) -> str:
+    """A column's name in a rule: verbatim, and in quotes only where it could be misread."""
+    return _fenced(name) if _BLURRED_NAME.search(name) else name
+
+
+def _level_text(level: str, listed: bool) -> str:
+    blurred = _BLURRED_LEVEL.search(level) or level.count("(") < level.count(")")
+    return _fenced(level) if blurred or (listed and set(level) & set(",{}")) else level
+
+
+def _fenced(text: str) -> str:
+    """Nothing is escaped: the quotes are ones that the text lacks, as in ``'a'``, ``"a"`` or ``#"a"#``."""
+    if "'" not in text:
+        return quoted(text)
+    hashes = ""
+    while f'"{hashes}' in text:
+        hashes += "#"
+    return f'{hashes}"{text}"{hashes}'
 
 
 class Truth(NamedTuple):
@@ -64,7 +93,7 @@ class Interval(_Formula, frozen=True):
         return value_text(math.ceil(value) if round_up and self.kind != "numeric" else value, self.kind)
 
     def __str__(self) -> str:
-        text = self.column
+        text = name = name_text(self.column)
         if self.high is not None:
             text += f" {'<=' if self.high_closed else '<'} {self._bound(self.high, not self.high_closed)}"
         if self.low is not None:
@@ -72,7 +101,7 @@ class Interval(_Formula, frozen=True):
             if self.high is None:
                 text += f" >{equal} {low}"
             elif self.low == self.high and self.low_closed and self.high_closed:
-                text = f"{self.column} = {low}"
+                text = f"{name} = {low}"
             else:
                 text = f"{low} <{equal} {text}"
         elif self.high is None:
@@ -103,16 +132,15 @@ class OneOf(_Formula, frozen=True):
 
     def __str__(self) -> str:
         if not self.levels and not self.inverted:
-            return f"{self.column} is missing" if self.missing else "never"
+            return f"{name_text(self.column)} is missing" if self.missing else "never"
         if not self.levels:
             test = "is known"
         elif len(self.levels) == 1:
-            test = f"{'!=' if self.inverted else '='} {self.levels[0]}"
+            test = f"{'!=' if self.inverted else '='} {_level_text(self.levels[0], listed=False)}"
         else:
-            # Quotes only where a comma or a brace would blur the list; the level itself stays verbatim.
-            shown = (quoted(level) if set(level) & set(",{}") else level for level in self.levels)
+            shown = (_level_text(level, listed=True) for level in self.levels)
             test = f"{'not in' if self.inverted else 'in'} {{{', '.join(shown)}}}"
-        return f"{self.column} {test}" + " or missing" * bool(self.missing)
+        return f"{name_text(self.column)} {test}" + " or missing" * bool(self.missing)
 
 
 class AllOf(_Formula, frozen=True):
@@ -156,10 +184,15 @@ Formula: TypeAlias = Interval | OneOf | AllOf | AnyOf
 ALWAYS = AllOf(())
 
 
+def conjuncts(formula: Formula) -> tuple[Formula, ...]:
+    """The parts that must all be true."""
+    return formula.parts if isinstance(formula, AllOf) else (formula,)
+
+
 def all_of(parts: Iterable[Formula]) -> Formula:
     """The conjunction of ``parts``, flattened, with the conditions on each column merged into one."""
     merged: dict[object, Formula] = {}
-    for part in (p for whole in parts for p in (whole.parts if isinstance(whole, AllOf) else (whole,))):
+    for part in (p for whole in parts for p in conjuncts(whole)):
         key = (part.column, type(part)) if isinstance(part, Condition) else part
         earlier = merged.get(key)
         if isinstance(earlier, Interval) and isinstance(part, Interval):

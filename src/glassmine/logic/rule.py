@@ -7,10 +7,15 @@ import msgspec
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
-from glassmine.base.words import amount, counted, rounded
+from glassmine.base.words import amount, counted, exact, rounded
 from glassmine.data.dataset import Dataset
-from glassmine.logic.condition import ALWAYS, Formula
+from glassmine.logic.condition import ALWAYS, Formula, name_text
 from glassmine.logic.fourfold import FourFold
+
+
+def shortened(value: float) -> float:
+    """A number of a rule, cut to a length at which it is printed in full."""
+    return float(f"{value:.7g}")
 
 
 class Estimate(msgspec.Struct, frozen=True, tag=str.lower):
@@ -21,19 +26,25 @@ class Estimate(msgspec.Struct, frozen=True, tag=str.lower):
     cover: float
 
     def __str__(self) -> str:
-        return f"{self.column} is about {rounded(self.value)}"
+        value = exact(self.value) if self.value == shortened(self.value) else rounded(self.value)
+        return f"{name_text(self.column)} is about {value}"
 
 
 class Rule(msgspec.Struct, frozen=True, omit_defaults=True):
     """Among the rows where ``condition`` holds, ``antecedent`` goes with ``succedent``.
 
-    ``table`` holds the counts on the data that the rule came from.
+    ``table`` holds the counts on the data that the rule came from. In a rule set, a rule may have a
+    ``weight``, or ``fractions`` to which its conditions hold on a missing value; the ``default`` rule
+    applies only where no other does.
     """
 
     antecedent: Formula
     succedent: Formula | Estimate
     table: FourFold | None = None
     condition: Formula = ALWAYS
+    weight: float | None = None
+    fractions: tuple[float, ...] = ()
+    default: bool = False
 
     def count(self, data: Dataset) -> FourFold:
         """The four-fold table on any data. A row on which either side is unknown is in no cell."""
@@ -49,10 +60,20 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True):
             return self.succedent.cover
         return None if self.table is None else self.table.cover
 
+    @property
+    def statement(self) -> str:
+        """The rule without its numbers."""
+        text = (
+            f"otherwise {self.succedent}" if self.default else f"if {self.antecedent} then {self.succedent}"
+        )
+        return text if self.condition == ALWAYS else f"where {self.condition}: {text}"
+
     def __str__(self) -> str:
-        text = f"if {self.antecedent} then {self.succedent}"
-        if self.condition != ALWAYS:
-            text = f"where {self.condition}: {text}"
+        text = self.statement
+        if self.weight is not None:
+            text += f"  (weight {exact(self.weight)})"
+        if self.fractions:
+            text += f"  (fractions {' '.join(map(exact, self.fractions))})"
         if self.table is not None and self.table.cover:
             share = f"{amount(self.table.a)} of {amount(self.table.cover)}, {self.table.confidence:.1%}"
             text += f"  [{share}, lift {self.table.lift:.2f}]"
@@ -83,7 +104,7 @@ class Rules:
 
     def to_frame(self) -> pl.DataFrame:
         rows = [
-            (number, str(r.antecedent), str(r.succedent), r.cover)
+            (number, "otherwise" if r.default else str(r.antecedent), str(r.succedent), r.cover)
             + ((r.table.confidence, r.table.lift) if r.table else (None, None))
             for number, r in enumerate(self.rules, 1)
         ]
