@@ -9,8 +9,8 @@ from glassmine.data import read as reader
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.options import Reading, Roles, option_names, pop_group
 from glassmine.data.prepare.column_steps import Derive
+from glassmine.data.prepare.given import checked_steps
 from glassmine.data.prepare.population import Task, define_task
-from glassmine.data.prepare.recipe import checked_steps
 from glassmine.data.read import Source
 from glassmine.learners.method import Method
 

@@ -18,10 +18,10 @@ from glassmine.base.words import counted
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Roles, pop_group
 from glassmine.data.prepare.column_steps import Bin, Blank, Derive, Impute, Normalise, Outliers, Regroup
+from glassmine.data.prepare.given import checked_steps
 from glassmine.data.prepare.input_steps import Drop, Screen, Select
 from glassmine.data.prepare.learning import run_plan
 from glassmine.data.prepare.population import Plan
-from glassmine.data.prepare.recipe import checked_steps
 from glassmine.data.prepare.row_steps import Balance, Filter, Sample, stratified_sample
 from glassmine.data.prepare.workbench import Workbench
 from glassmine.data.read import Source

@@ -1,18 +1,21 @@
 """Rows with known answers, read the way a model reads, to test it on."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
+from glassmine.base.arrays import Flags
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import note, silenced, warn
+from glassmine.base.notices import note, warn
 from glassmine.base.words import counted, quoted
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading
-from glassmine.data.read import Source, read_as
+from glassmine.data.prepare.chain import Chain, as_in_training
+from glassmine.data.prepare.population import Population
+from glassmine.data.prepare.transforms import categories
+from glassmine.data.read import Source, open_table, read_as
 from glassmine.data.roles import case_weights
 from glassmine.data.schema import Field
 from glassmine.evaluation.trials import rows_to_score
@@ -21,35 +24,50 @@ UNSEEN = "(a class not seen in training)"
 
 
 def labelled(
-    source: Source, inputs: Sequence[Field], target: Field, weights: str | None, reading: Reading
+    source: Source,
+    inputs: Sequence[Field],
+    target: Field,
+    weights: str | None,
+    reading: Reading,
+    population: Population | None,
 ) -> Dataset:
-    """The ``inputs`` and the target. A row of a new class stays, as a mistake that no model can avoid."""
-    extra = [] if weights is None else [Field(weights, "numeric")]
-    data = read_as(source, [*inputs, *extra], reading)
-    with silenced():
-        answers = _answers(data, target, reading)
-    if len(answers.field.levels) > len(target.levels):
-        unseen = np.count_nonzero(answers.cells == len(target.levels))
-        warn(f"{counted(unseen, 'test row')} of a class not seen in training will count as mistakes.")
-    data = replace(
-        data,
+    """The ``inputs`` and the target, of the rows that belong to the model's ``population``.
+
+    A row of a new class stays, as a mistake that no model can avoid.
+    """
+    population = population or Population(Chain((target,), (target.name,) * target.categorical))
+    chain = population.chain
+    if weights is not None and weights not in chain.names():
+        chain = replace(chain, raw=(*chain.raw, Field(weights, "numeric")))
+    if not isinstance(source, Dataset):
+        source = open_table(source, reading)
+    data = read_as(source, inputs, reading)
+    columns = chain.run(read_as(source, chain.fields(), reading))
+    inside = population.holds(columns, data.n_rows)
+    if not inside.all():
+        note(f"Set aside {counted(np.count_nonzero(~inside), 'test row')} that the filters leave out.")
+    answers = _answers(columns[target.name], target, inside)
+    data = Dataset(
         columns=(*(data[field.name] for field in inputs), answers),
-        weights=None if weights is None else case_weights(data[weights]),
+        n_rows=data.n_rows,
+        weights=None if weights is None else case_weights(columns[weights]),
+        name=data.name,
     )
-    usable = ~answers.missing & (data.row_weights() > 0)
+    usable = inside & ~answers.missing & (data.row_weights() > 0)
     if not usable.any():
         raise GlassmineError(f"No row of {data.name} has a value of {quoted(target.name)} to test against.")
-    if not usable.all():
-        note(f"Set aside {counted(np.count_nonzero(~usable), 'test row')} with no target or no weight.")
+    if blank := np.count_nonzero(inside & ~usable):
+        note(f"Set aside {counted(blank, 'test row')} with no target or no weight.")
     return rows_to_score(data, np.flatnonzero(usable))
 
 
-def _answers(data: Dataset, target: Field, reading: Reading) -> Column:
-    cells = read_as(data, [target], reading).cells(target)
+def _answers(column: Column, target: Field, inside: Flags) -> Column:
     if not target.categorical:
+        return Column(target, column.cells)
+    cells = as_in_training(categories(column), target).as_field(target).cells
+    if not (unseen := inside & ~column.missing & (cells < 0)).any():
         return Column(target, cells)
-    filled = ~read_as(data, [msgspec.structs.replace(target, levels=())], reading)[target.name].missing
-    if not (unseen := filled & (cells < 0)).any():
-        return Column(target, cells)
-    widened = msgspec.structs.replace(target, levels=(*target.levels, UNSEEN))
+    rows = counted(np.count_nonzero(unseen), "test row")
+    warn(f"{rows} of a class not seen in training will count as mistakes.")
+    widened = replace(target, levels=(*target.levels, UNSEEN))
     return Column(widened, np.where(unseen, np.int32(len(target.levels)), cells))

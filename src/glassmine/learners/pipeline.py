@@ -29,11 +29,11 @@ class Fitted:
 
     def needed(self) -> tuple[Field, ...]:
         """The columns to read from a table that is to be scored."""
-        return self.preparation.raw if self.preparation.transforms else self.form.used()
+        return self.form.used() if self.preparation.inputs is None else self.preparation.inputs.fields()
 
     def prepared(self, data: Dataset) -> Dataset:
         """Raw rows as the form, and its rules, expect them."""
-        return self.preparation.apply(data, self.form.used()) if self.preparation.transforms else data
+        return self.preparation.apply(data, self.form.used())
 
     def predict(self, data: Dataset) -> Prediction:
         values, probabilities = self.form.predict(self.prepared(data))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassmine.base.arrays import Array, Ints
+from glassmine.base.blas import serial_blas
 from glassmine.data.audit.relevance import log_p_values
 from glassmine.data.audit.results import Association, Measure
 from glassmine.data.column import Column
@@ -60,7 +61,7 @@ def associations(data: Dataset, order: Sequence[str]) -> Pairs:
     squares = scores * scores * root
     for matrix in (scores, known, flags):
         matrix *= root
-    with np.errstate(divide="ignore", invalid="ignore"):  # pairs with no rows in common give NaN
+    with serial_blas(), np.errstate(divide="ignore", invalid="ignore"):  # no rows in common give NaN
         blocks = [_correlations(numbers, scores, squares, known), _tables(categories, flags, starts)]
         if numbers and categories:
             blocks.append(_ratios(categories, numbers, flags, starts, (scores, squares, known)))

@@ -10,6 +10,7 @@ from glassmine.base.words import counted, joined, listing, quoted
 from glassmine.data.audit.results import Concern, Summary
 from glassmine.data.audit.summaries import MOST_LEVELS, Profile, nameable
 from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.data.kinds import differing_in_case
 
 RARE_ROWS = 10  # with fewer, half of an equal share is already rare
 RARE_SHARE = 0.1  # of the share that a class would have if all were equal
@@ -92,13 +93,10 @@ def of_levels(profiles: Sequence[Profile]) -> Iterator[Concern]:
 
 def _letter_case(profile: Profile) -> Iterator[Concern]:
     name, levels = profile.column.name, profile.column.field.levels
-    spellings: dict[str, list[int]] = {}
-    for i in np.flatnonzero(profile.counts).tolist():
-        spellings.setdefault(levels[i].casefold(), []).append(i)
-    if clashes := [codes for codes in spellings.values() if len(codes) > 1]:
+    if clashes := differing_in_case([levels[i] for i in np.flatnonzero(profile.counts)]):
         # A rare spelling of a level that may be named tells nothing more about anyone.
-        allowed = nameable(profile.column, profile.counts)
-        named = [listing(levels[i] for i in codes) for codes in clashes if allowed[codes].any()]
+        allowed = {levels[i] for i in np.flatnonzero(nameable(profile.column, profile.counts))}
+        named = [listing(spellings) for spellings in clashes if allowed.intersection(spellings)]
         examples = f": {'; '.join(named[:5])}" if named else ""
         yield Concern(
             "letter_case",

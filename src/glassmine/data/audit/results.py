@@ -1,6 +1,7 @@
 """An audit as plain data, ready to be saved as JSON."""
 
 import math
+from itertools import accumulate
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -62,11 +63,18 @@ class Graph(msgspec.Struct, frozen=True):
         return [sum(bar) for bar in zip(*self.counts, strict=True)]
 
     def stacked(self, height: int) -> list[list[tuple[int, int]]]:
-        """For each group, its bars and their tops when it stands on the groups before it."""
-        scale, tops, layers = height / (max(self.totals) or 1), [0.0] * len(self.counts[0]), []
-        for counts in self.counts:
-            tops = [top + count for top, count in zip(tops, counts, strict=True)]
-            layers.append([(bar, max(1, round(tops[bar] * scale))) for bar, n in enumerate(counts) if n])
+        """For each group, its bars and their tops when it stands on the groups before it.
+
+        A bar too low to draw is one unit of its largest group.
+        """
+        scale = height / (max(self.totals) or 1)
+        layers: list[list[tuple[int, int]]] = [[] for _ in self.counts]
+        for bar, counts in enumerate(zip(*self.counts, strict=True)):
+            if 0 < sum(counts) * scale < 1.5:
+                layers[counts.index(max(counts))].append((bar, 1))
+                continue
+            for layer, count, top in zip(layers, counts, accumulate(counts), strict=True):
+                layer += [(bar, round(top * scale))] * (count > 0)
         return layers
 
 

@@ -133,7 +133,10 @@ class Blank(OnColumns, frozen=True):
 
 
 class Impute(OnColumns, frozen=True):
-    """Fill missing cells with ``value``, or ``using`` a statistic. Categories get their commonest level."""
+    """Fill missing cells with ``value``, or ``using`` the "median", "mean" or "mode".
+
+    Categories get their commonest level.
+    """
 
     using: Literal["median", "mean", "mode"] = "median"
     value: Cell | None = None

@@ -80,6 +80,8 @@ def _parse(sql: str) -> Any:
     except TokenError:
         raise BadExpression("a quote or a comment is not closed") from None
     except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise error.__cause__ from None
         place = error.errors[0] if error.errors else {}
         near = (
             f" near {quoted(place['highlight'])} (character {place['col']})" if place.get("highlight") else ""

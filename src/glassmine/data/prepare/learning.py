@@ -12,52 +12,44 @@ from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import note, warn
 from glassmine.base.words import listing, quoted
 from glassmine.data.dataset import Dataset, TrainingSet
-from glassmine.data.prepare.population import Plan
-from glassmine.data.prepare.transforms import Transform, needed_for
-from glassmine.data.prepare.workbench import Workbench, every_column
+from glassmine.data.prepare.chain import Chain
+from glassmine.data.prepare.population import Plan, Population
+from glassmine.data.prepare.workbench import Workbench
 from glassmine.data.roles import is_constant
 from glassmine.data.schema import Field
 
 
 class Preparation(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """What a model keeps of its steps: ``transforms`` lead from the ``raw`` columns to those its form uses.
+    """What a model keeps of its steps. ``record`` says in sentences what was done.
 
-    A raw field with no levels takes any that it finds. ``record`` says in sentences what was done.
-    ``class_factors`` turn the probabilities of balanced classes back into real ones.
+    ``inputs`` leads to the columns that the form uses, and is None if they are raw. ``class_factors`` turn
+    the probabilities of balanced classes back into real ones. ``population`` is needed only for testing.
     """
 
-    raw: tuple[Field, ...] = ()
-    transforms: tuple[Transform, ...] = ()
+    inputs: Chain | None = None
     class_factors: dict[str, float] = {}
+    population: Population | None = None
     record: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        known = {field.name for field in self.raw}
-        for transform in self.transforms:
-            if not known.issuperset(transform.reads):
-                raise ValueError(f"the preparation of {quoted(transform.column)} reads an unknown column")
-            known.add(transform.column)
         if not all(factor > 0 for factor in self.class_factors.values()):
             raise ValueError("class factors must be positive")
 
     def apply(self, data: Dataset, used: Sequence[Field]) -> Dataset:
         """The columns ``used``, from raw rows. No row is dropped."""
-        columns = every_column(data)
-        if absent := [field.name for field in self.raw if field.name not in columns]:
-            raise GlassmineError(f"The model needs {listing(absent)}, which {data.name} does not have.")
-        for transform in self.transforms:
-            columns[transform.column] = transform.apply(columns, data.n_rows)
+        if self.inputs is None:
+            return data
+        columns = self.inputs.run(data)
         for field in used:
-            column = columns[field.name].without_unused_levels()
-            if column.field.categorical != field.categorical:
+            if field.name not in columns or columns[field.name].field.categorical != field.categorical:
                 raise GlassmineError(
-                    f"The model needs {quoted(field.name)} to be {field.kind}, and it is not."
+                    f"The model's steps do not give it {quoted(field.name)} as {field.kind}."
                 )
-            if unseen := sorted(set(column.field.levels).difference(field.levels)):
+            found = columns[field.name].without_unused_levels().field.levels
+            if unseen := sorted(set(found).difference(field.levels)):
                 note(f"{quoted(field.name)} has new levels ({listing(unseen, 5)}), read as missing.")
-        return Dataset(
-            columns=tuple(columns[field.name] for field in used), n_rows=data.n_rows, name=data.name
-        )
+        prepared = (columns[field.name].as_field(field) for field in used)
+        return Dataset(columns=tuple(prepared), n_rows=data.n_rows, name=data.name)
 
     def real(self, probabilities: Floats, classes: Sequence[str]) -> Floats:
         """Probabilities for the classes' real shares, from those for the shares that the learner saw."""
@@ -72,26 +64,20 @@ class Prepared:
     """``training`` is for the learner. Which transforms are worth keeping depends on what it then uses."""
 
     training: TrainingSet
-    raw: dict[str, Field]
-    whole: Preparation
+    chain: Chain
+    rest: Preparation
 
     def kept_for(self, used: Sequence[Field]) -> Preparation:
-        transforms, needed = needed_for(self.whole.transforms, (field.name for field in used))
-        if not transforms:
-            return structs.replace(self.whole, raw=(), transforms=())
-        raw = (
-            structs.replace(f, levels=()) if needed[name] else f
-            for name, f in self.raw.items()
-            if name in needed
-        )
-        return structs.replace(self.whole, raw=tuple(raw), transforms=tuple(transforms))
+        chain = self.chain.leading_to(field.name for field in used)
+        return structs.replace(self.rest, inputs=chain if chain.transforms else None)
 
 
 def run_plan(plan: Plan, bench: Workbench) -> None:
+    hidden = plan.hidden | plan.inputs.difference(bench.inputs)  # a caller may have narrowed the inputs
     bench.leave_out(plan.derived)
     for step in plan.steps:
         step.run(bench)
-        bench.leave_out(plan.hidden)
+        bench.leave_out(hidden)
         if bench.n_rows == 0:
             raise GlassmineError(f"No row is left after this step. {bench.record[-1]}")
 
@@ -99,9 +85,9 @@ def run_plan(plan: Plan, bench: Workbench) -> None:
 def learn(plan: Plan, data: TrainingSet, seed: int) -> Prepared:
     """Run the plan on these rows alone."""
     if not plan.steps:
-        return Prepared(data, {}, Preparation(record=plan.record))
+        return Prepared(data, Chain(), Preparation(population=plan.population, record=plan.record))
     bench = Workbench.of(data, data.target.name, seed)
-    raw = {name: column.field for name, column in bench.columns.items()}
+    raw = tuple(column.field for column in bench.columns.values())
     run_plan(plan, bench)
     ready = bench.training("A model")
     if is_constant(ready.target) and not is_constant(data.target):
@@ -110,10 +96,15 @@ def learn(plan: Plan, data: TrainingSet, seed: int) -> Prepared:
         )
     if bench.class_factors and data.costs:
         warn("Balancing and `costs` both move the decision, so their effects multiply.")
-    training = replace(
-        data, columns=ready.columns, n_rows=ready.n_rows, weights=ready.weights, identifiers=(), excluded=()
-    )
-    record = (*plan.record, *bench.record)
     return Prepared(
-        training, raw, Preparation(tuple(raw.values()), tuple(bench.transforms), bench.class_factors, record)
+        replace(
+            data,
+            columns=ready.columns,
+            n_rows=ready.n_rows,
+            weights=ready.weights,
+            identifiers=(),
+            excluded=(),
+        ),
+        Chain(raw, transforms=tuple(bench.transforms)),
+        Preparation(None, bench.class_factors, plan.population, (*plan.record, *bench.record)),
     )

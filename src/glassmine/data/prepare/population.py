@@ -4,22 +4,42 @@ Only steps that learn nothing may run here. Filters and the target's steps then 
 The other steps run again in each fold, so inputs stay raw, as they will be in a table to be scored.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import msgspec
 import numpy as np
 from msgspec import structs
 
+from glassmine.base.arrays import Flags
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import collected, note, silenced
 from glassmine.base.words import listing, quoted
+from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.options import Roles
+from glassmine.data.prepare.chain import Chain
 from glassmine.data.prepare.column_steps import Derive
 from glassmine.data.prepare.row_steps import Filter
 from glassmine.data.prepare.step import OnColumns, Step
+from glassmine.data.prepare.transforms import Computed
 from glassmine.data.prepare.workbench import Workbench, every_column
 from glassmine.data.roles import Problem, for_training, is_identifier
+from glassmine.data.schema import Field
+
+
+class Population(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How to test on a raw table: ``chain`` makes the target, the weights and the conditions ``filters``."""
+
+    chain: Chain
+    filters: tuple[str, ...] = ()
+
+    def holds(self, columns: Mapping[str, Column], n_rows: int) -> Flags:
+        """Which rows pass every filter, given what the chain made of them."""
+        passed = np.ones(n_rows, dtype=np.bool_)
+        for name in self.filters:
+            passed &= columns[name].as_field(Field(name, "nominal", ("true",))).cells == 0
+        return passed
 
 
 @dataclass(frozen=True)
@@ -27,13 +47,23 @@ class Plan:
     """The ``steps`` for each fold, and the ``record`` of those that have already run.
 
     ``derived`` columns are in the training set to be seen and audited; a fold makes them afresh.
-    ``hidden`` columns are never inputs, even if a step makes them.
+    ``hidden`` columns are never inputs, even if a step makes them. ``inputs`` are the training set's.
+    ``reads`` are the columns that the steps name, whatever their role.
     """
 
     steps: tuple[Step, ...] = ()
     record: tuple[str, ...] = ()
     derived: frozenset[str] = frozenset()
     hidden: frozenset[str] = frozenset()
+    inputs: frozenset[str] = frozenset()
+    reads: frozenset[str] = frozenset()
+    population: Population | None = None
+
+    def fields(self, training: TrainingSet) -> list[Field]:
+        """What to read from a test table, before it is known what each model will use."""
+        raw = ({*training.names[:-1]} | self.reads) - self.derived
+        fields = (column.field for name, column in every_column(training).items() if name in raw)
+        return [structs.replace(f, levels=()) if f.name in self.reads else f for f in fields]
 
 
 @dataclass(frozen=True)
@@ -54,6 +84,8 @@ class _Survey:
     fixed: set[str]
     later: list[Step] = field(default_factory=list)
     record: list[str] = field(default_factory=list)
+    filters: list[str] = field(default_factory=list)
+    needed: set[str] = field(default_factory=set)  # by the later steps
     learnt: set[str] = field(default_factory=set)  # columns whose cells depend on the fold
     derived: set[str] = field(default_factory=set)  # made without any use of a raw column of that name
     named: set[str] = field(default_factory=set)
@@ -79,12 +111,14 @@ class _Survey:
                 )
             self.learnt |= writes
             self.later.append(step)
+            self.needed |= reads
         elif settled or isinstance(step, Filter):
             self._settle(step)
         else:
             with silenced():  # it speaks when it runs for the model
                 step.run(self.bench)
             self.later.append(step)
+            self.needed |= reads
 
     def tells_target(self, name: str) -> bool:
         return self.bench.target in self.sources.get(name, ())
@@ -95,6 +129,9 @@ class _Survey:
             step = structs.replace(step, columns=tuple(name for name in step.names if name in self.fixed))
         step.run(self.bench)
         self.record.append(self.bench.record[-1])
+        if isinstance(step, Filter):  # a test table is filtered by a column that holds the condition
+            self.filters.append(f"(filter {len(self.filters) + 1})")
+            self.bench.transforms.append(Computed(self.filters[-1], step.sql, step.reads(self.bench.columns)))
 
 
 def define_task(
@@ -117,8 +154,16 @@ def define_task(
     )
     training = for_training(population, target, roles, problem)
     hidden = {*excluded, *(name for name in survey.derived if name in population and name not in training)}
+    whole = Chain(tuple(c.field for c in every_column(data).values()), (), tuple(survey.bench.transforms))
+    chain = whole.leading_to([*sorted(survey.fixed), *survey.filters], any_level=True)
     plan = Plan(
-        tuple(survey.later), tuple(survey.record), frozenset(survey.derived - survey.fixed), frozenset(hidden)
+        steps=tuple(survey.later),
+        record=tuple(survey.record),
+        derived=frozenset(survey.derived - survey.fixed),
+        hidden=frozenset(hidden),
+        inputs=frozenset(training.names[:-1]),
+        reads=frozenset(survey.needed - {target}),
+        population=Population(chain, tuple(survey.filters)) if chain.transforms else None,
     )
     return Task(population, roles, _with_discarded(training, population, roles), plan)
 

@@ -1,6 +1,6 @@
 """What is learnt from steps: changes to one column each, as plain data that a model keeps."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import ClassVar, TypeAlias
 
@@ -172,20 +172,3 @@ def categories(column: Column) -> Column:
     return Column(
         Field(column.name, "nominal", tuple(value_text(v, column.field.kind) for v in distinct)), codes
     )
-
-
-def needed_for(
-    transforms: Iterable[Transform], names: Iterable[str]
-) -> tuple[list[Transform], dict[str, bool]]:
-    """The transforms that lead to ``names``, and the raw columns that those start from.
-
-    With each raw column comes whether its new levels must be kept when a table is read.
-    """
-    wanted, kept = dict.fromkeys(names, False), []
-    for transform in reversed(list(transforms)):
-        if transform.column in wanted:
-            kept.append(transform)
-            later = wanted.pop(transform.column) and isinstance(transform, Blanked)
-            for name in transform.reads:
-                wanted[name] = wanted.get(name, False) or transform.takes_new_levels or later
-    return kept[::-1], wanted
