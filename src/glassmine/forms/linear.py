@@ -200,5 +200,7 @@ def _line(row: dict[str, Any]) -> list[str]:
 
 def _ratio(ratio: float) -> str:
     """An odds ratio, with enough digits to tell it from 1."""
+    if not 1e-300 < ratio < 1e300:
+        return "<1e-300" if ratio < 1 else ">1e+300"
     gap = abs(ratio - 1)
     return exact(round(ratio, 1 - math.floor(math.log10(gap)))) if 1e-12 < gap < 0.01 else rounded(ratio)

@@ -98,8 +98,8 @@ class Design:
 
 
 def mirrored(lower: Floats) -> Floats:
-    """The symmetric matrix with this lower triangle."""
-    return np.tril(lower) + np.tril(lower, -1).T
+    """The symmetric matrix, or stack of them, with this lower triangle."""
+    return np.tril(lower) + np.tril(lower, -1).mT
 
 
 def independent(gram: Floats, order: Sequence[int]) -> Ints:

@@ -10,12 +10,12 @@ import numpy as np
 from scipy import linalg
 
 from glassmine.base.arrays import Floats
-from glassmine.learners.linear.design import Design, Part
+from glassmine.learners.linear.design import Design, Part, mirrored
 
 MOST_STEPS = 100
 MOST_HALVINGS = 30
 LEVEL = 1e-10  # a step that promises less than this share of the log-likelihood has stalled
-SLICE = 512  # rows of a multinomial's expanded design that are held at once
+SLICE = 256  # rows whose products in pairs are held at once
 RIDGE = 0.25  # the precision of a normal prior on each class's standardised coefficients
 
 
@@ -59,29 +59,44 @@ def likelihood(design: Design, coefficients: Floats) -> tuple[float, Floats]:
 
 
 def information(design: Design, coefficients: Floats) -> Floats:
-    """The lower triangle of the information matrix."""
+    """The lower triangle of the information matrix. Block (c, m) is X' diag(w p_c (1[c = m] - p_m)) X."""
+    outputs, width = coefficients.shape
+    c, m = np.tril_indices(outputs)
 
-    def binary(part: Part) -> Floats:
-        chances, _ = _chances(part, coefficients)
-        return part.gram(part.weights * chances[0] * chances[1])
-
-    def multinomial(part: Part) -> Floats:
-        # Block (c, m) is X' diag(w p_c (1[c = m] - p_m)) X; both terms are products of Z = [√w p_c X].
+    def few_classes(part: Part) -> Floats:
         chances = _chances(part, coefficients)[0][1:]
-        rooted = np.ascontiguousarray(part.block.dense(part.width).T * np.sqrt(part.weights))
-        matrix = np.zeros((coefficients.size, coefficients.size), order="F")
-        diagonal = np.zeros((coefficients.size, part.width))
-        for start in range(0, len(part.target), SLICE):
-            x, p = rooted[:, start : start + SLICE], chances[:, start : start + SLICE]
-            expanded = (p[:, None] * x).reshape(coefficients.size, -1)
-            matrix -= (expanded @ expanded.T).T
-            diagonal += expanded @ x.T
-        for start in range(0, coefficients.size, part.width):
-            own = slice(start, start + part.width)
-            matrix[own, own] += diagonal[own]
-        return matrix
+        pairs = zip(c, m, strict=True)
+        return np.array([part.gram(part.weights * chances[a] * ((a == b) - chances[b])) for a, b in pairs])
 
-    return design.total(binary if len(coefficients) == 1 else multinomial)
+    def many_classes(part: Part) -> Floats:
+        """Every block at once, as the product of the pairs of classes and the pairs of columns."""
+        chances = _chances(part, coefficients)[0][1:]
+        rooted = np.ascontiguousarray(part.block.dense(width).T * np.sqrt(part.weights))
+        total = np.zeros((len(c), width * (width + 1) // 2))
+        for start in range(0, len(part.target), SLICE):
+            some = chances[:, start : start + SLICE]
+            classes = _pairs(some)
+            classes[c == m] -= some
+            total -= classes @ _pairs(rooted[:, start : start + SLICE]).T
+        return total
+
+    if len(c) <= width:
+        blocks = design.total(few_classes)
+    else:
+        blocks = np.zeros((len(c), width, width))
+        blocks[:, *np.tril_indices(width)] = design.total(many_classes)
+    matrix = np.zeros((outputs, width, outputs, width))
+    matrix[c, :, m] = mirrored(blocks)
+    return matrix.reshape(coefficients.size, coefficients.size)
+
+
+def _pairs(rows: Floats) -> Floats:
+    """The product of each row with itself and every earlier one."""
+    products = np.empty((len(rows) * (len(rows) + 1) // 2, rows.shape[1]))
+    for a, row in enumerate(rows):
+        start = a * (a + 1) // 2
+        np.multiply(row, rows[: a + 1], out=products[start : start + a + 1])
+    return products
 
 
 def _factor(lower: Floats) -> Floats | None:
@@ -165,9 +180,9 @@ def firth(design: Design, coefficients: Floats) -> Maximum:
         gradient, curvature = design.totals(augmented)
         steeper = _factor(curvature)
         step = _solve(factor if steeper is None else steeper, gradient[0])[None]
-        if np.vdot(gradient, step) < 1e-13:  # the step is under a millionth of a standard error
+        if np.vdot(gradient, step) < 1e-14 * (1 + abs(value)):
             return Maximum(coefficients, covariance, likelihood(design, coefficients)[0], "converged")
-        step *= min(1.0, 5 / np.abs(step).max())
+        step *= min(1.0, max(5, np.abs(coefficients).max()) / np.abs(step).max())
         for _ in range(MOST_HALVINGS):
             trial, factor = penalised(coefficients + step)
             if trial >= value - LEVEL * (1 + abs(value)):
@@ -184,7 +199,7 @@ def ridge(design: Design, coefficients: Floats, gram: Floats) -> Maximum:
     from scipy.optimize import minimize
 
     classes = len(coefficients) + 1
-    penalty = np.full(design.width, RIDGE * min(1.0, design.cases / design.n_rows))
+    penalty = np.full(design.width, RIDGE)
     penalty[0] = 0
     # The search runs in coordinates in which a rough guess at the curvature is the identity.
     factor = linalg.cholesky(gram * (0.1 / classes) + np.diag(penalty), lower=True)
@@ -197,7 +212,7 @@ def ridge(design: Design, coefficients: Floats, gram: Floats) -> Maximum:
         return float(np.sum(penalty * every**2)) / 2 - value, (slope @ whitening.T).ravel()
 
     start = np.vstack([np.zeros(design.width), coefficients]) @ factor
-    options = {"maxiter": 10 * MOST_STEPS, "ftol": LEVEL, "gtol": 1e-6 * math.sqrt(penalty.max() or 1)}
+    options = {"maxiter": 10 * MOST_STEPS, "ftol": LEVEL}
     result = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
     every = result.x.reshape(classes, -1) @ whitening
     coefficients = every[1:] - every[0]

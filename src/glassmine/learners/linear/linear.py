@@ -45,17 +45,11 @@ def fit(data: TrainingSet, settings: RegressionSettings) -> Linear:
     coefficients += linalg.cho_solve(factor, _residuals(design, coefficients)[1].T).T
     squares, df = float(_residuals(design, coefficients)[0]), design.cases - design.width
     covariances = None
-    if df <= 0:
-        regression.remark(
-            "The weights add up to fewer cases than there are coefficients, so intervals and p-values are "
-            "withheld. Scale the weights to add up to the number of rows.",
-            "warning",
-        )
-    elif squares < EXACT * design.cases:
+    if squares < EXACT * design.cases:
         regression.remark("The inputs give the target exactly, so there are no intervals or p-values.")
     else:
         covariances = linalg.cho_solve(factor, np.eye(design.width))[None] * (squares / df)
-    goodness = _goodness(design, squares, target.sd, df if df > 0 else None)
+    goodness = _goodness(design, squares, target.sd, df)
     return regression.form(Solution("least squares", coefficients, covariances, goodness), target=target)
 
 

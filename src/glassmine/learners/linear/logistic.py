@@ -20,6 +20,7 @@ from glassmine.learners.method import Method
 
 MOST_COEFFICIENTS = 250_000
 MOST_FOR_NEWTON = 2100  # coefficients; the information matrix has their square
+MOST_CLASSES = 100
 MOST_FOR_FIRTH = 500
 UNBOUNDED = 100  # times its variance under Firth's penalty: such a coefficient was running to infinity
 FEW_PER_TERM = 10
@@ -79,8 +80,8 @@ def _maximise(
         cause = f"{counted(design.n_rows, 'row')} cannot settle {counted(design.width, 'term')}"
     elif not binary and (names := _inputs_with_empty_cells(regression, design)):
         cause = f"Separation: some levels of {listing(names, most=5)} never occur with some classes"
-    elif start.size > MOST_FOR_NEWTON:
-        cause = f"There are {start.size:,} coefficients, and at most {MOST_FOR_NEWTON:,} are tested"
+    elif start.size > MOST_FOR_NEWTON or len(start) >= MOST_CLASSES:
+        cause = f"Inference is limited to {MOST_FOR_NEWTON:,} coefficients and {MOST_CLASSES} classes"
     else:
         plain = likelihood.newton(design, start)
         if plain.outcome != "separated":

@@ -25,7 +25,7 @@ UNLIKE = 3.0  # standard errors between the incomplete rows' target and everyone
 
 
 class RegressionSettings(Settings, frozen=True, kw_only=True):
-    missing: Annotated[
+    incomplete: Annotated[
         Literal["auto", "drop", "impute"],
         Meta(
             description="Training rows with a missing input: 'drop' them, 'impute' the input, or 'auto', "
@@ -57,13 +57,11 @@ class Regression:
     def __init__(self, data: TrainingSet, settings: RegressionSettings) -> None:
         self.remarks: list[str] = []
         self.references = _references(data, settings)
-        self.data = self._rows(data, settings.missing)
+        self.data = self._weighted(self._rows(data, settings.incomplete))
         self.coding = learn_coding(self.data, settings.max_levels, self.references)
         used = self.coding.positions()
         if flat := [column.name for at, column in enumerate(data.inputs) if at not in used]:
             self.remark(f"Left out, as constant in the rows fitted: {listing(flat)}.")
-        if data.weights is not None:
-            self.remarks.append("Intervals and p-values take each weight as a number of cases.")
 
     def remark(self, text: str, level: Literal["note", "warning"] = "note") -> None:
         self.remarks.append(text)
@@ -74,7 +72,7 @@ class Regression:
         design = Design(self.coding, self.data, target)
         self.gram = design.gram()
         kept = independent(self.gram, self.coding.reading_order())
-        self.wide = len(kept) >= max(self.data.n_rows, design.cases)
+        self.wide = len(kept) + 0.5 > design.cases
         if self.wide or len(kept) == design.width:
             return design
         terms = self.terms(np.setdiff1d(np.arange(design.width), kept))
@@ -135,7 +133,16 @@ class Regression:
             spreads[index] = np.sum(coefficients[:, group] @ covariance * coefficients[:, group])
         return np.sqrt(np.maximum(spreads, 0))
 
-    def _rows(self, data: TrainingSet, missing: str) -> TrainingSet:
+    def _weighted(self, data: TrainingSet) -> TrainingSet:
+        if data.weights is None:
+            return data
+        if (mean := data.weights.mean()) >= 1:
+            self.remarks.append("Intervals and p-values take each weight as a number of cases.")
+            return data
+        self.remark("The weights are too small to be numbers of cases, so they are scaled to average 1.")
+        return replace(data, weights=data.weights / mean)
+
+    def _rows(self, data: TrainingSet, policy: str) -> TrainingSet:
         holed = [column for column in data.inputs if column.missing.any() and not column.missing.all()]
         if not holed:
             return data
@@ -146,21 +153,21 @@ class Regression:
         viable = len(complete) > 1 and (
             not classes or np.bincount(data.target.cells[complete], None, classes).all()
         )
-        if missing == "drop" and not viable:
+        if policy == "drop" and not viable:
             raise GlassmineError(
                 f"Without the {rows} that lack {names}, too few rows or classes of "
-                f"{quoted(data.target.name)} are left. Set missing='impute'."
+                f"{quoted(data.target.name)} are left. Set incomplete='impute'."
             )
-        if missing == "impute" or (missing == "auto" and not (viable and _dispensable(data, incomplete))):
+        if policy == "impute" or (policy == "auto" and not (viable and _dispensable(data, incomplete))):
             self.remark(
                 f"Kept {rows} with missing values in {names}. A missing number counts as the median, and "
                 "being missing has a term of its own where it is common enough. For complete rows only, "
-                "set missing='drop'."
+                "set incomplete='drop'."
             )
             return data
         self.remark(
             f"Fitted on the {counted(len(complete), 'complete row')}, setting aside {rows} with missing "
-            f"values in {names}. Every row can still be scored. To fit on all, set missing='impute'."
+            f"values in {names}. Every row can still be scored. To fit on all, set incomplete='impute'."
         )
         # Not `take`, which would renumber the levels: the model keeps the schema of the whole table.
         return replace(

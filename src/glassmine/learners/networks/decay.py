@@ -1,17 +1,20 @@
 """Choosing the weight decay by validation inside the training rows."""
 
+import math
+
 import numpy as np
 
 from glassmine.base.arrays import Ints
 from glassmine.base.progress import progress
 from glassmine.base.threads import parallel_map
 from glassmine.forms.network import Trial
-from glassmine.learners.networks.training import Trainer
+from glassmine.learners.networks.training import Trainer, weight_count
 
 DECAYS = (100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001)
 FIRST = DECAYS.index(3)
 FOLDS = 5
 ENOUGH_HELD_OUT = 2000  # rows; a large table needs fewer than all of its folds
+WORK = 1e8  # weights times rows, over all folds; a large network gets fewer
 MOST_TRAINING = 100_000  # rows; the best decay of a summed loss hardly moves with their number
 TOLERANCE = 3e-3  # trials stop sooner than the final fit
 LEVEL = 0.01  # of the null model's loss: what counts as no better or worse than it
@@ -22,7 +25,7 @@ def try_decays(trainer: Trainer, fold: Ints, steps: int, null: float, seed: int)
 
     The walk down crosses level ground, because decays that are all too heavy give the same empty network.
     """
-    count = min(FOLDS, len(fold), -(-ENOUGH_HELD_OUT * FOLDS // len(fold)))
+    count = math.ceil(min(ENOUGH_HELD_OUT * FOLDS, WORK / weight_count(trainer.sizes)) / len(fold))
     rng = np.random.default_rng(seed)
     splits = [
         (rng.permutation(np.flatnonzero(fold != k))[:MOST_TRAINING], np.flatnonzero(fold == k))
@@ -47,7 +50,7 @@ def try_decays(trainer: Trainer, fold: Ints, steps: int, null: float, seed: int)
 
         top, bottom = FIRST, FIRST + 1
         measure(top, bottom)
-        while top > 0 and _stands_out(losses, top, null):
+        while top > 0 and (_stands_out(losses, top, null) or min(losses.values()) > (1 + LEVEL) * null):
             top -= 1
             measure(top)
         while bottom + 1 < len(DECAYS) and _worth_going_on(losses, bottom, null):
@@ -69,7 +72,7 @@ def _worth_going_on(losses: dict[int, float], bottom: int, null: float) -> bool:
     least = min(losses.values())
     if least > (1 - LEVEL) * null:  # nothing has been learnt yet
         return losses[bottom] < least + LEVEL * null
-    return _stands_out(losses, bottom, null)
+    return losses[bottom] > _tied_with(0, null) and _stands_out(losses, bottom, null)
 
 
 def best_decay(trials: tuple[Trial, ...], null: float) -> float:

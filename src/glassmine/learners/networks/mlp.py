@@ -5,13 +5,12 @@ and large ones by Adam (Kingma and Ba, 2015) with a falling rate.
 """
 
 import math
-from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta, structs
 
-from glassmine.base.arrays import Floats
+from glassmine.base.arrays import Array, Floats
 from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import warn
@@ -25,7 +24,7 @@ from glassmine.forms.scores import log_softmax
 from glassmine.learners.coding import UNSCALED, MaxLevels, learn_coding, moments
 from glassmine.learners.method import Method, Settings
 from glassmine.learners.networks import decay as decays
-from glassmine.learners.networks.training import Run, Trainer, coded_table
+from glassmine.learners.networks.training import Run, Trainer, coded_table, weight_count
 
 MOST_FOR_LBFGS = 3000  # rows
 MOST_WEIGHTS = 2_000_000
@@ -108,7 +107,7 @@ def _sizes(columns: int, data: TrainingSet, settings: MlpSettings) -> tuple[int,
     if isinstance(hidden, str):
         hidden = tuple(map(int, hidden.split(",")))
     sizes = (columns, *([hidden] if isinstance(hidden, int) else hidden), outputs)
-    if (weights := sum((1 + a) * b for a, b in pairwise(sizes))) > MOST_WEIGHTS:
+    if (weights := weight_count(sizes)) > MOST_WEIGHTS:
         raise GlassmineError(
             f"This network would have {weights:,} weights, and the limit is {MOST_WEIGHTS:,}. "
             "Ask for fewer `hidden` units, or leave inputs out with `exclude`."
@@ -141,8 +140,8 @@ def _train(
     training = Training(trainer.solver, decay, run.losses, bool(converged), trials)
     if run.setbacks:
         warn(
-            f"Training diverged {counted(run.setbacks, 'time')}, and went on from its last sound weights "
-            f"at a learning rate of {trainer.learning_rate / 4**run.setbacks:.2g}. Set a lower `learning_rate`."
+            f"Training diverged {counted(run.setbacks, 'time')}, and resumed from sound weights "
+            f"with a rate of {trainer.learning_rate / 4**run.setbacks:.2g}. Set a lower `learning_rate`."
         )
     if not converged:
         remedy = "Raise `max_iter`" + ("" if lbfgs else ", or change `learning_rate`")
@@ -158,7 +157,7 @@ def _null_loss(data: TrainingSet) -> float:
     return float(-priors @ np.log(priors))
 
 
-def _reliance(network: Network, data: TrainingSet, target: Floats, rng: np.random.Generator) -> Floats:
+def _reliance(network: Network, data: TrainingSet, target: Array, rng: np.random.Generator) -> Floats:
     """The rise in loss when each input's values are dealt to other rows (Breiman, 2001)."""
     # Rows are taken evenly along the sorted target, so that a rare class has its share.
     ordered = np.argsort(target, kind="stable")

@@ -41,6 +41,10 @@ def coded_table(coding: Coding, data: TrainingSet, target: Array) -> Table:
     return Table(numbers, slots, target.astype(np.float32), (weights / weights.mean()).astype(np.float32))
 
 
+def weight_count(sizes: tuple[int, ...]) -> int:
+    return sum((1 + before) * units for before, units in pairwise(sizes))
+
+
 class Run(NamedTuple):
     """``losses`` are a row's, after each iteration or epoch. ``setbacks`` counts the times it diverged."""
 
@@ -73,9 +77,10 @@ class Trainer:
         return [part.reshape(units, -1).T for part, units in parts]
 
     def start(self, rng: np.random.Generator) -> Array:
-        """Glorot's uniform weights."""
+        """Glorot's uniform weights, four times as wide for the units that are a quarter as steep."""
+        gain = 4 if self.transfer in ("logistic", "piecewise") else 1
         parts = [
-            rng.uniform(-1, 1, (1 + before) * units) * math.sqrt(6 / (before + units))
+            rng.uniform(-gain, gain, (1 + before) * units) * math.sqrt(6 / (before + units))
             for before, units in pairwise(self.sizes)
         ]
         return np.concatenate(parts).astype(np.float32)
@@ -97,7 +102,7 @@ class Trainer:
         batches = np.zeros((count, 1 + self.sizes[0], size), np.float32)
         labels = np.zeros((count, 2, size), np.float32)
         for at in range(count):
-            kernels.gather(tuple(self.table), rows[at * size : (at + 1) * size], batches[at], labels[at])
+            kernels.gather(self.table[:], rows[at * size : (at + 1) * size], batches[at], labels[at])
         return batches, labels
 
     def loss(self, point: Array, rows: Ints) -> float:
@@ -158,7 +163,7 @@ class Trainer:
                 checkpoint()
                 some = rates[at : at + stride]
                 loss += kernels.descend(
-                    self.shape, tuple(self.table), order[at * size :], *buffers, some, done + at
+                    self.shape, self.table[:], order[at * size :], *buffers, some, done + at
                 )
             with np.errstate(over="ignore", invalid="ignore"):
                 loss = loss / len(rows) + float(decays @ state[0] ** 2)
