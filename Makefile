@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint stubs bench
 
 demo: .venv/installed
 	$(BIN)/glassmine demo -o out
@@ -14,6 +14,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+stubs: .venv/installed-dev
+	$(BIN)/python -m glassmine.estimators.stub > src/glassmine/estimators/__init__.pyi
+	$(BIN)/ruff format --quiet src/glassmine/estimators/__init__.pyi
 
 # RACES picks some, as in `make bench RACES="cart logistic"`.
 bench: .venv/installed-dev

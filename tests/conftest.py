@@ -1,6 +1,7 @@
 from typing import NamedTuple
 
 import pytest
+from samples import program
 
 from glassmine.cli.app import run
 
@@ -22,3 +23,12 @@ def cli(capfd, tmp_path, monkeypatch):
         return Outcome(status, *capfd.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])

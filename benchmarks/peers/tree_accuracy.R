@@ -14,7 +14,8 @@ fitted <- function(train) {
 }
 
 scores <- sapply(given$tables, function(path) {
-  table <- read_table(path)
+  # C5.0 stops on a column with one value.
+  table <- Filter(function(column) length(unique(na.omit(column))) > 1, read_table(path))
   # C5.0's file format cannot hold every character of a level; their order is kept.
   for (name in names(Filter(is.factor, table))) levels(table[[name]]) <- sprintf("v%03d", seq_len(nlevels(table[[name]])))
   rowMeans(sapply(unique(table$fold), function(k) {

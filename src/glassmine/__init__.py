@@ -8,21 +8,43 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from glassmine.api import datasets as datasets
+    from glassmine.api import steps as steps
+    from glassmine.api.associations import associations as associations
+    from glassmine.api.audit import Audit as Audit
+    from glassmine.api.audit import audit as audit
     from glassmine.api.calls import read as read
+    from glassmine.api.comparison import Comparison as Comparison
+    from glassmine.api.comparison import compare as compare
+    from glassmine.api.comparison import compare_across as compare_across
+    from glassmine.api.evaluation import Evaluation as Evaluation
+    from glassmine.api.evaluation import evaluate as evaluate
+    from glassmine.api.findings import Findings as Findings
+    from glassmine.api.guha import guha as guha
     from glassmine.api.model import Model as Model
     from glassmine.api.model import fit as fit
     from glassmine.api.model import load as load
+    from glassmine.api.recipes import run as run
+    from glassmine.api.study import Study as Study
+    from glassmine.api.study import mine as mine
     from glassmine.base.errors import GlassmineError as GlassmineError
     from glassmine.data.dataset import Dataset as Dataset
+    from glassmine.data.schema import Schema as Schema
+    from glassmine.estimators import *  # noqa: F403
+    from glassmine.logic.condition import Condition as Condition
+    from glassmine.logic.fourfold import FourFold as FourFold
+    from glassmine.logic.rule import Rule as Rule
 
 _HOMES = {
-    "api.audit": ("Audit", "audit"),
     "api.associations": ("associations",),
+    "api.audit": ("Audit", "audit"),
     "api.calls": ("read",),
+    "api.comparison": ("Comparison", "compare", "compare_across"),
+    "api.evaluation": ("Evaluation", "evaluate"),
     "api.findings": ("Findings",),
     "api.guha": ("guha",),
     "api.model": ("Model", "fit", "load"),
-    "api.study": ("Comparison", "Study", "compare", "mine"),
+    "api.recipes": ("run",),
+    "api.study": ("Study", "mine"),
     "base.errors": ("GlassmineError",),
     "data.dataset": ("Dataset",),
     "data.schema": ("Schema",),
@@ -39,8 +61,10 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module(f"glassmine.{_MODULES[name]}")
     if name in _HOME_OF:
         return getattr(importlib.import_module(f"glassmine.{_HOME_OF[name]}"), name)
+    if name.endswith(("Classifier", "Regressor")):
+        return getattr(importlib.import_module("glassmine.estimators"), name)
     raise AttributeError(f"module 'glassmine' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted([*_MODULES, *_HOME_OF])
+    return sorted([*_MODULES, *_HOME_OF, *dir(importlib.import_module("glassmine.estimators"))])

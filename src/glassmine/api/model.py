@@ -104,6 +104,30 @@ class Model:
     def rules(self) -> Rules:
         return self.form.rules()
 
+    @property
+    def fidelity(self) -> float | None:
+        """For rules extracted from a network, how often they agree with it on rows that did not shape them."""
+        return getattr(self.form, "fidelity", None)
+
+    def nodes(self, new: Source = None, *, weights: str | None = None, **reading: Any) -> pl.DataFrame:
+        """A tree's nodes with their rules, gains and lift; with ``new``, also on that table's rows."""
+        from glassmine.evaluation.nodes import node_table, on_other_rows
+        from glassmine.forms.tree import Tree
+
+        if not isinstance(self.form, Tree):
+            raise GlassmineError(f"Only a single tree has nodes, and this is a {self.fitted.title}.")
+        if new is None:
+            return node_table(self.form)
+        rows = self.labelled(new, weights, reading)
+        return node_table(self.form).hstack(on_other_rows(self.form, self.fitted.prepared(rows), rows))
+
+    def labelled(self, new: Source, weights: str | None, options: dict[str, Any]) -> Dataset:
+        """The rows of ``new`` that have a true answer, read as the model reads them."""
+        from glassmine.evaluation.labelled import labelled
+
+        needed, population = self.fitted.needed(), self.fitted.preparation.population
+        return labelled(new, needed, self.schema.target, weights, _reading(options), population)
+
     def importance(self) -> pl.DataFrame:
         """Each input's share of what the model knows, largest first."""
         columns = {"input": pl.String, "importance": pl.Float64}
@@ -119,9 +143,7 @@ class Model:
         write_files({path: encode_model(self.fitted)})
 
     def _read(self, new: Source, options: dict[str, Any]) -> Dataset:
-        reading = pop_group(Reading, options)
-        refuse_leftovers(options)
-        return read_as(new, self.fitted.needed(), reading)
+        return read_as(new, self.fitted.needed(), _reading(options))
 
     @property
     def headline(self) -> str:
@@ -157,6 +179,12 @@ def fit(
     with threads(n_jobs):
         job = task(data, target, settings, [chosen])
         return Model(Pipeline(chosen, chosen.configure(settings), job.steps).fit(job.training))
+
+
+def _reading(options: dict[str, Any]) -> Reading:
+    reading = pop_group(Reading, options)
+    refuse_leftovers(options)
+    return reading
 
 
 def load(path: PathLike) -> Model:

@@ -12,7 +12,7 @@ from glassmine.base.errors import GlassmineError
 Data = Annotated[str, Parameter(help="The table to read.")]
 Target = Annotated[str, Parameter(name=("--target", "-t"), help="The column to predict.")]
 Methods = Annotated[
-    str | None, Parameter(name=("--methods", "-m"), help="Methods, as a,b,c. See: glassmine methods")
+    str | None, Parameter(name=("--methods", "-m"), help="Methods, as a,b,c, or all. See: glassmine methods")
 ]
 Assignments = Annotated[
     tuple[str, ...],
@@ -30,7 +30,10 @@ def pairs(flag: str, items: Sequence[str], example: str) -> dict[str, str]:
 
 def assigned(items: Sequence[str]) -> dict[str, Any]:
     """The values of ``--set``: JSON where they parse as such, else plain text."""
-    return {name: _value(text) for name, text in pairs("--set", items, "cp=0.01").items()}
+    given = pairs("--set", items, "cp=0.01")
+    for name in sorted(given.keys() & {"data", "target", "method", "methods"}):
+        raise GlassmineError(f"{name} is not given with --set. See --help.")
+    return {name: _value(text) for name, text in given.items()}
 
 
 def _value(text: str) -> Any:

@@ -46,7 +46,7 @@ def chart(title: str, size: tuple[float, float], paint: Callable[[Axes], None]) 
 
 def _rows(axes: Axes, labels: Sequence[str]) -> None:
     axes.set_yticks(range(len(labels)), [shortened(label) for label in labels])
-    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.set_ylim(max(1, len(labels)) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0, labelcolor="black")
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")

@@ -1,6 +1,7 @@
 """A tree as boxes and lines: downwards while it is small, else to the right, where leaves stack like a list."""
 
 import heapq
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ WIDTH, PAD, LINE, BAR, GAP, STEP = 1.9, 0.08, 0.145, 0.11, 0.1, 0.28
 POINTS, LETTERS = 8, 28
 MOST_LINES = 4
 KEY_WIDTH = 1.6
+_GLUE = "\xa0"
 
 
 @dataclass
@@ -98,15 +100,18 @@ def picture(tree: Tree, max_leaves: int = MOST_LEAVES, max_depth: int | None = N
 
 
 def _wrapped(text: str, lines: int, letters: int = LETTERS) -> list[str]:
-    return textwrap.wrap(text, letters, max_lines=lines, placeholder=" …", break_on_hyphens=False) or [""]
+    """A comparison stays with its value, and a count with its noun."""
+    glued = re.sub(r"(?<=[<>=]) (?=[-\d])|(?<=\d) (?=rows?$)", _GLUE, text)
+    wrapped = textwrap.wrap(glued, letters, max_lines=lines, placeholder=" …", break_on_hyphens=False)
+    return [line.replace(_GLUE, " ") for line in wrapped] or [""]
 
 
 def _box(tree: Tree, node: Node, closed: bool, leaves: int) -> _Box:
-    details = _wrapped(f"{outcome(tree, node)}, {counted(node.weight, 'row')}".replace(" row", "\xa0row"), 3)
+    details = _wrapped(f"{outcome(tree, node)}, {counted(node.weight, 'row')}", 3)
     if closed and node.children:
         details.append(f"+ {leaves:,} leaves below")
     elif node.statistics:
-        details += _wrapped(", ".join(f"{k}\xa0{v}" for k, v in node.statistics.items()), 2)
+        details += _wrapped(", ".join(f"{k}{_GLUE}{v}" for k, v in node.statistics.items()), 2)
     heading = _wrapped("all rows" if node.parent is None else str(node.condition), MOST_LINES, LETTERS - 2)
     return _Box(node, heading, details, closed)
 

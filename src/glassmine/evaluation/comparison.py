@@ -115,7 +115,9 @@ def run_contest(
 ) -> Contest:
     """``due`` is a ``time.monotonic()`` after which methods are given up, once one has finished."""
     judge = Judge(arena.plan, choose_metric(arena.whole, wishes.metric), wishes.test)
-    trials, failures = _run_trials(arena, contestants, due, per_job or (lambda contestant: [contestant] * len(arena.jobs)))
+    trials, failures = _run_trials(
+        arena, contestants, due, per_job or (lambda contestant: [contestant] * len(arena.jobs))
+    )
     methods = [_outcomes(trial) for trial in trials.values()]
     names = list(trials)
     trials[BASELINE] = arena.trial([Baseline] * len(arena.jobs), lambda steps: None)

@@ -56,7 +56,9 @@ def reduce_inputs(
         selections = parallel_map(choose, arena.jobs)
     finished = {name: contestant for name, contestant in contestants.items() if name in full.trials}
     unwanted = [tuple(c.name for c in arena.whole.inputs if c.name not in chosen) for chosen in selections]
-    contest = run_contest(arena, finished, wishes, per_job=lambda c: [_dropping(c, names) for names in unwanted])
+    contest = run_contest(
+        arena, finished, wishes, per_job=lambda c: [_dropping(c, names) for names in unwanted]
+    )
     names = [standing.name for standing in contest.standings]
     both = {f"{name}, reduced": contest.trials[name] for name in names} | full.trials
     changes = differences([(f"{name}, reduced", name) for name in names], both, full.judge, wishes.margin)

@@ -22,8 +22,6 @@ from glassmine.forms.form import Prediction, decide
 BLANKED = 0.1  # the share of input cells hidden to measure robustness
 
 
-
-
 class Predictor(Protocol):
     def predict(self, data: Dataset) -> Prediction: ...
 
@@ -74,8 +72,8 @@ class Arena:
     def __init__(self, data: TrainingSet, plan: Plan, random_state: int) -> None:
         self.whole, self.plan, self.random_state = data, plan, random_state
         self.jobs = (None, *plan.splits)
-        self.data = replace(data, identifiers=(), excluded=(), notices=())
-        self.tested = replace(plan.tested, identifiers=(), excluded=())
+        self.data = replace(data, notices=())
+        self.tested = plan.tested
         self.blanked = _blank(self.tested, data.target.name, np.random.default_rng(random_state))
         # A test table may hold a class that training never saw; it counts as a mistake.
         self.schema: Schema = msgspec.structs.replace(data.schema, target=plan.tested[data.target.name].field)
@@ -115,17 +113,21 @@ def fitted_on(contestant: Contestant, part: TrainingSet) -> Predictor:
 
 def rows_to_score(data: Dataset, rows: Ints) -> Dataset:
     """Unlike ``take`` it leaves the levels alone, as a model matches them by name."""
-    columns = tuple(Column(column.field, column.cells[rows]) for column in data.columns)
-    return Dataset(
-        columns=columns, n_rows=len(rows), weights=None if data.weights is None else data.weights[rows]
-    )
+    weights = None if data.weights is None else data.weights[rows]
+    return replace(_mapped(data, lambda c: Column(c.field, c.cells[rows])), n_rows=len(rows), weights=weights)
 
 
 def _blank(data: Dataset, target: str, rng: np.random.Generator) -> Dataset:
     def holed(column: Column) -> Column:
         blank = MISSING if column.field.categorical else np.nan
-        return Column(column.field, np.where(rng.random(data.n_rows) < BLANKED, blank, column.cells))
+        hidden = (rng.random(data.n_rows) < BLANKED) & (column.name != target)
+        return Column(column.field, np.where(hidden, blank, column.cells))
 
-    return replace(
-        data, columns=tuple(c if c.name == target else holed(c) for c in data.columns), source=None
-    )
+    return _mapped(data, holed)
+
+
+def _mapped(data: Dataset, change: Callable[[Column], Column]) -> Dataset:
+    """Left-out columns come along, because a preparation step may read them."""
+    groups = (data.columns, data.identifiers, data.excluded)
+    columns, identifiers, excluded = (tuple(map(change, group)) for group in groups)
+    return replace(data, columns=columns, identifiers=identifiers, excluded=excluded, source=None)

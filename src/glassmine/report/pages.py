@@ -1,11 +1,12 @@
 """Templates to HTML. Everything is escaped, and a page loads nothing from anywhere."""
 
 import html
+import re
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from glassmine.base import words
 
@@ -29,6 +30,11 @@ def _picture(picture: "Picture") -> Markup:
     return Markup('<div class="picture" role="img" aria-label="{}">{}</div>').format(picture.title, svg)
 
 
+def _sentence(text: str) -> Markup:
+    """One of our messages, with the names of settings set as code."""
+    return Markup(re.sub(r"`([a-z_]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -40,11 +46,13 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(
         amount=words.amount,
+        capital=lambda text: text[:1].upper() + text[1:],
         counted=words.counted,
         listing=words.listing,
         p_value=words.p_value,
         percent=lambda share, decimals=1: f"{share:.{decimals}%}",
         picture=_picture,
         rounded=words.rounded,
+        sentence=_sentence,
     )
     return environment

@@ -1,0 +1,111 @@
+"""Testing a saved model on new rows."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+from msgspec.structs import replace
+
+from glassmine.api.model import Model, load
+from glassmine.base.errors import unknown
+from glassmine.base.files import PathLike, write_files
+from glassmine.base.words import amount, counted, quoted, text_table
+from glassmine.data.read import Source
+from glassmine.evaluation.assessment import Assessment
+from glassmine.evaluation.outcomes import Outcomes
+
+if TYPE_CHECKING:
+    from glassmine.draw.picture import Picture
+
+PRINTED_CLASSES = 12
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """How one model did on one table. ``evaluation["auc"]`` is a measure's value."""
+
+    assessment: Assessment
+    method: str
+    headline: str
+
+    def __getitem__(self, name: str) -> float:
+        if name not in self.assessment.measures:
+            raise unknown("measure", name, self.assessment.measures)
+        return self.assessment.measures[name].value
+
+    def to_frame(self) -> pl.DataFrame:
+        """Every measure with its 95 % interval. What is undefined is null."""
+        rows = [(m.name, m.value, m.low, m.high, m.meaning) for m in self.assessment.measures.values()]
+        return pl.DataFrame(
+            rows, schema=["measure", "value", "low", "high", "meaning"], orient="row"
+        ).fill_nan(None)
+
+    def confusion(self) -> pl.DataFrame:
+        """A row for each actual class and a column for each predicted one."""
+        classes = self.assessment.outcomes.schema.classes
+        cells = {
+            f"predicted_{level}": c for level, c in zip(classes, self.assessment.confusion.T, strict=True)
+        }
+        return pl.DataFrame({"actual": classes, **cells})
+
+    def by_class(self) -> pl.DataFrame:
+        """Sensitivity, specificity, precision and F1 of each class against the rest."""
+        return self.assessment.by_class()
+
+    def gains(self, revenue: float | None = None, cost: float = 0) -> pl.DataFrame:
+        """Gain and lift by tenths of the rows; with ``revenue`` per hit and ``cost`` per row, profit too."""
+        return self.assessment.gains(revenue, cost)
+
+    def plot(self, chart: str | None = None) -> "Picture":
+        """``"roc"``, ``"gains"`` or ``"calibration"``; for a number, ``"fit"``. The default is the first."""
+        from glassmine.report.figures import of_assessments
+
+        charts = of_assessments({self.method: self.assessment})
+        name = chart or next(iter(charts), "roc")
+        if name not in charts:
+            raise unknown("chart for these rows called", name, charts)
+        return charts[name]
+
+    def save(self, path: PathLike) -> None:
+        """Write a page, or for a ``.csv`` path the table of measures."""
+        write_files(
+            {path: self.to_frame().write_csv() if Path(path).suffix.lower() == ".csv" else self._page()}
+        )
+
+    def _page(self) -> str:
+        from glassmine.report.study import evaluation_page
+
+        return evaluation_page(self.assessment, self.method, self.headline)
+
+    def _repr_html_(self) -> str:
+        from glassmine.report.pages import in_notebook
+
+        return in_notebook(self._page())
+
+    def __repr__(self) -> str:
+        rows = [(m.label, m.text(m.value), m.interval, m.meaning) for m in self.assessment.measures.values()]
+        parts = [self.headline, text_table(("measure", "value", "95% interval", ""), rows, "<>><")]
+        classes = self.assessment.outcomes.schema.classes
+        if 0 < len(classes) <= PRINTED_CLASSES:
+            counts = [(level, *map(amount, row)) for level, *row in self.confusion().rows()]
+            parts.insert(1, text_table(("actual \\ predicted", *classes), counts))
+        return "\n\n".join(parts)
+
+
+def evaluate(
+    model: Model | PathLike, data: Source, *, weights: str | None = None, **options: Any
+) -> Evaluation:
+    """Score ``data``, which holds the true answers and should not be the rows that the model was fitted on.
+
+    >>> import glassmine as gm
+    >>> iris = gm.datasets.iris()
+    >>> gm.evaluate(gm.fit(iris, target="class"), iris)["accuracy"]
+    0.96
+    """
+    held = model if isinstance(model, Model) else load(model)
+    fitted, schema, rows = held.fitted, held.schema, held.labelled(data, weights, options)
+    widened = replace(schema, target=rows[schema.target.name].field)
+    outcomes = Outcomes.of(widened, rows, fitted.predict(rows), schema.classes)
+    headline = f"The {fitted.title} for {quoted(schema.target.name)}, on {counted(rows.n_rows, 'row')}"
+    return Evaluation(Assessment(outcomes), fitted.method, headline)

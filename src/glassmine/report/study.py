@@ -1,0 +1,58 @@
+"""The pages of a study, a comparison, a model and an evaluation."""
+
+from typing import Any
+
+from glassmine.evaluation.assessment import Assessment
+from glassmine.evaluation.comparison import Contest
+from glassmine.evaluation.reduction import Reduction
+from glassmine.learners.pipeline import Fitted
+from glassmine.report import figures
+from glassmine.report.models import ModelView
+from glassmine.report.pages import render
+from glassmine.study import answer, leaderboard
+from glassmine.study.results import Results, versions
+
+CURVES = 4  # models in one chart
+LISTED_NUGGETS = 100
+
+
+def study_page(results: Results, recipe: str) -> str:
+    contest, chosen = results.contest, results.chosen.name
+    others = [standing.name for standing in contest.standings if standing.name != chosen]
+    assessed = {chosen: results.assessment} | {
+        name: Assessment(contest.outcomes(name)) for name in others[: CURVES - 1]
+    }
+    views = {
+        name: ModelView(fitted) for name in (chosen, *others) if (fitted := contest.fitted(name)) is not None
+    }
+    # Open the chosen model, and the best tree and regression, which readers look for first.
+    firsts = {view.kind: name for name, view in reversed(views.items()) if view.kind in ("tree", "linear")}
+    return _page(
+        "study.html",
+        results=results,
+        contest=contest,
+        views=views,
+        featured={chosen, *firsts.values()},
+        charts=figures.of_assessments(assessed),
+        nuggets=range(min(LISTED_NUGGETS, len(results.nuggets))),
+        nugget_log_p=results.nuggets.to_frame()["log_p_corrected"].to_list(),
+        recipe=recipe,
+        versions=versions(),
+    )
+
+
+def comparison_page(contest: Contest, reduction: Reduction | None) -> str:
+    return _page("comparison.html", contest=contest, reduction=reduction)
+
+
+def model_page(fitted: Fitted, headline: str) -> str:
+    return _page("model.html", view=ModelView(fitted), headline=headline)
+
+
+def evaluation_page(assessment: Assessment, method: str, headline: str) -> str:
+    charts = figures.of_assessments({method: assessment})
+    return _page("evaluation.html", assessment=assessment, charts=charts, headline=headline)
+
+
+def _page(template: str, **context: Any) -> str:
+    return render(template, answer=answer, leaderboard=leaderboard, figures=figures, **context)

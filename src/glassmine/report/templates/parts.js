@@ -1,0 +1,18 @@
+// A click on a heading sorts its table, by a cell's data-key where it has one.
+for (const table of document.querySelectorAll("table.sortable")) {
+  const headings = [...table.tHead.rows[0].cells];
+  headings.forEach((heading, column) => {
+    const button = document.createElement("button");
+    button.append(...heading.childNodes);
+    heading.append(button);
+    button.addEventListener("click", () => {
+      const sign = heading.ariaSort === "descending" ? 1 : -1;
+      for (const other of headings) other.ariaSort = null;
+      heading.ariaSort = sign > 0 ? "ascending" : "descending";
+      const order = (a, b) =>
+        "key" in a.dataset ? a.dataset.key - b.dataset.key : a.textContent.localeCompare(b.textContent);
+      const rows = [...table.tBodies[0].rows];
+      table.tBodies[0].append(...rows.sort((a, b) => sign * order(a.cells[column], b.cells[column])));
+    });
+  });
+}

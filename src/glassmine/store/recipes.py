@@ -1,0 +1,110 @@
+"""Recipe files: the arguments of ``gm.mine`` as TOML, under the same names.
+
+Paths are relative to the file. Each ``[[study]]`` table is one call, which overrides the top-level keys.
+"""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import msgspec
+import numpy as np
+import tomli_w
+
+from glassmine.base.errors import GlassmineError
+from glassmine.base.files import PathLike, read_bytes
+from glassmine.data.schema import level_text
+from glassmine.data.sources import format_of
+from glassmine.data.text import decode
+
+Call: TypeAlias = dict[str, Any]
+
+VERSION = 1
+NONE = {"none": True}  # TOML has no null
+DATABASE = "env:GLASSMINE_DATABASE"
+_FILES = ("data", "test_data", "prepare")
+
+
+def reference(source: object) -> Path | str | None:
+    """How a recipe names a source. A server's URL may hold a password, so a variable stands in for it."""
+    if _is_file(source):
+        return Path(str(source)).expanduser().resolve()
+    if isinstance(source, str) and source.startswith(("env:", "sqlite:///")):
+        return source
+    return DATABASE if format_of(source) == "databases" else None
+
+
+def _is_file(source: object) -> bool:
+    return (
+        isinstance(source, str | os.PathLike)
+        and "://" not in str(source)
+        and not str(source).startswith("env:")
+    )
+
+
+def recipe_text(call: Call, folder: PathLike | None) -> str:
+    """The recipe of one call, to be saved in ``folder``. With no folder, files are known by name alone."""
+    plain: Call = {"version": VERSION} | {name: value for name, value in call.items() if value is not None}
+    for name in _FILES:
+        if isinstance(path := plain.get(name), Path):
+            plain[name] = path.name if folder is None else _relative(path, Path(folder))
+    costs: dict[str, dict[str, float]] = {}
+    for (actual, predicted), cost in plain.pop("costs", {}).items():
+        costs.setdefault(level_text(actual), {})[level_text(predicted)] = cost
+    content = msgspec.to_builtins(
+        plain | ({"costs": costs} if costs else {}), enc_hook=_builtin, str_keys=True
+    )
+    return tomli_w.dumps(_swap(content, None, NONE))
+
+
+def load_recipe(path: PathLike) -> list[Call]:
+    try:
+        content = tomllib.loads(decode(read_bytes(path), str(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise GlassmineError(f"{path} is not a TOML file: {error}.") from error
+    if content.pop("version", VERSION) != VERSION:
+        raise GlassmineError(f"{path} has a `version` other than {VERSION}. Upgrade glassmine to run it.")
+    studies = content.pop("study", [{}])
+    if not isinstance(studies, list) or not all(isinstance(study, dict) for study in studies):
+        raise GlassmineError(f"In {path}, each study is a table of its own, headed [[study]].")
+    return [
+        _call(_swap(content | study, NONE, None), Path(path).expanduser().resolve().parent)
+        for study in studies
+    ]
+
+
+def _call(content: dict[str, Any], folder: Path) -> Call:
+    for name in _FILES:
+        if _is_file(content.get(name)):
+            content[name] = folder / Path(content[name]).expanduser()
+    costs = content.get("costs", {})
+    if not isinstance(costs, dict) or not all(isinstance(row, dict) for row in costs.values()):
+        raise GlassmineError(
+            "A recipe gives each cost as actual.predicted = cost under [costs], as in bad.good = 5."
+        )
+    return content | {
+        "costs": {(actual, guess): c for actual, row in costs.items() for guess, c in row.items()}
+    }
+
+
+def _relative(path: Path, folder: Path) -> str:
+    home = folder.expanduser().resolve()
+    return Path(os.path.relpath(path, home) if path.anchor == home.anchor else path).as_posix()
+
+
+def _swap(value: Any, old: object, new: object) -> Any:
+    if value == old:
+        return new
+    if isinstance(value, Mapping):
+        return {key: _swap(inner, old, new) for key, inner in value.items()}
+    return [_swap(inner, old, new) for inner in value] if isinstance(value, list | tuple) else value
+
+
+def _builtin(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, Iterable):
+        return dict(value) if isinstance(value, Mapping) else list(value)
+    raise NotImplementedError(f"a recipe cannot hold a {type(value).__name__}")

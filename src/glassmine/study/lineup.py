@@ -1,0 +1,82 @@
+"""Who takes part in a comparison."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from glassmine.base.errors import GlassmineError, unknown
+from glassmine.base.words import quoted
+from glassmine.data.dataset import TrainingSet
+from glassmine.evaluation.comparison import BASELINE
+from glassmine.learners.method import Method
+from glassmine.learners.registry import find_method, method_names, problem_of
+
+Methods: TypeAlias = str | Sequence[Any] | Mapping[str, Any] | None
+
+# Quickest first, so that a time limit drops the slowest.
+USUAL = ("cart", "c50", "logistic", "linear", "mlp")
+
+
+class Entry(NamedTuple):
+    """One of our methods with its own settings, or a scikit-learn estimator."""
+
+    method: Method[Any] | None
+    settings: Mapping[str, Any]
+    estimator: Any = None
+
+
+def named(methods: Methods) -> dict[str, Entry]:
+    """The entries that the user listed, by label; none where the choice is left to ``suited``."""
+    if methods is None or methods == "all":
+        return {}
+    if isinstance(methods, str):
+        methods = [name.strip() for name in methods.split(",")]
+    if isinstance(methods, Mapping):
+        entries = {str(label): _entry(str(label), wish) for label, wish in methods.items()}
+    elif not isinstance(methods, Sequence):
+        raise GlassmineError(f"`methods` is a list of names, not {methods!r}.")
+    else:
+        labels = [wish if isinstance(wish, str) else type(wish).__name__ for wish in methods]
+        entries = {label: _entry(label, wish) for label, wish in zip(labels, methods, strict=True)}
+        if len(entries) < len(labels):
+            twice = quoted(max(labels, key=labels.count))
+            raise GlassmineError(
+                f"{twice} is listed twice. To compare variants, give a dict with a label for each."
+            )
+    if not entries or BASELINE in entries:
+        raise GlassmineError(f"`methods` needs at least one method, and none called {quoted(BASELINE)}.")
+    return entries
+
+
+def suited(data: TrainingSet, everything: bool) -> dict[str, Entry]:
+    """The usual methods, or all, that can predict this target."""
+    names = dict.fromkeys([*USUAL, *method_names()] if everything else USUAL)
+    methods = (method for method in map(find_method, names) if problem_of(data.schema) in method.problems)
+    return {method.name: Entry(method, {}) for method in methods}
+
+
+def with_shared(
+    entries: Mapping[str, Entry], shared: Mapping[str, Any], also_known: Sequence[str]
+) -> dict[str, Entry]:
+    """Give each shared setting to the methods that have it. A method's own settings win."""
+    fields = {label: e.method.settings.__struct_fields__ if e.method else () for label, e in entries.items()}
+    known = {"random_state", *(name for names in fields.values() for name in names)}
+    for name in shared.keys() - known:
+        raise unknown("setting", name, [*sorted(known), *also_known])
+    return {
+        label: entry._replace(
+            settings={k: v for k, v in shared.items() if k in fields[label]} | dict(entry.settings)
+        )
+        for label, entry in entries.items()
+    }
+
+
+def _entry(label: str, wish: Any) -> Entry:
+    if isinstance(wish, str):
+        return Entry(find_method(wish), {})
+    if isinstance(wish, Mapping):
+        return Entry(
+            find_method(str(wish.get("method", label))), {k: v for k, v in wish.items() if k != "method"}
+        )
+    if not isinstance(wish, type) and hasattr(wish, "fit") and hasattr(wish, "get_params"):
+        return Entry(None, {}, wish)
+    raise GlassmineError(f"A method is a name, a dict of settings or a scikit-learn estimator, not {wish!r}.")

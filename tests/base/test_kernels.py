@@ -1,0 +1,46 @@
+"""Numba's cache notices changes only in a kernel's own file, so a kernel may use nothing from another."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import glassmine
+
+SOURCE = Path(glassmine.__file__).parent
+
+
+def borrowed(source):
+    """The names that kernels take from glassmine's other modules, or from constants computed with them."""
+    module = ast.parse(source)
+
+    def names(nodes):
+        return {node.id for top in nodes for node in ast.walk(top) if isinstance(node, ast.Name)}
+
+    imports = [node for node in module.body if isinstance(node, ast.ImportFrom)]
+    ours = [node for node in imports if node.level or node.module.startswith("glassmine")]
+    foreign = {alias.asname or alias.name for node in ours for alias in node.names}
+    for node in module.body:
+        if isinstance(node, ast.Assign) and names([node.value]) & foreign:
+            foreign |= names(node.targets)
+    functions = [node for node in module.body if isinstance(node, ast.FunctionDef)]
+    compiled = [f for f in functions if any("kernel" in name for name in names(f.decorator_list))]
+    return names(statement for function in compiled for statement in function.body) & foreign
+
+
+def test_the_check_sees_a_borrowed_callee_and_constant():
+    source = "from glassmine.a import f, A\nB = A + 1\n@kernel\ndef g(x: A):\n    return f(x) + B"
+    assert borrowed(source) == {"f", "B"}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        path
+        for path in sorted(SOURCE.rglob("*.py"))
+        if "base.kernels import" in path.read_text(encoding="utf-8")
+    ],
+    ids=lambda path: str(path.relative_to(SOURCE)),
+)
+def test_kernels_use_only_their_own_file(path):
+    assert borrowed(path.read_text(encoding="utf-8")) == set()
