@@ -109,6 +109,11 @@ def _base(name: str, given: Any) -> Quantifier:
     return Quantifier(name, "base", lambda t: t.a >= least, least_a=least)
 
 
+def _cover(name: str, given: Any) -> Quantifier:
+    least = number(name, given, 0) - ROUNDING
+    return Quantifier(name, "own", lambda t: t.r >= least)
+
+
 def _support(name: str, given: Any) -> Quantifier:
     least = fraction(number(name, given, 0, 1))
     return Quantifier(name, "support", lambda t: at_least(t.a, t.n, least))
@@ -213,6 +218,7 @@ def _fuzzy_implication(name: str, given: Any) -> Quantifier:
 BUILDERS: dict[str, Callable[[str, Any], Quantifier]] = {
     "base": _base,
     "support": _support,
+    "cover": _cover,
     "founded_implication": _founded("implicational"),
     "lower_critical_implication": _critical("implicational", lower=True),
     "upper_critical_implication": _critical("implicational", lower=False),

@@ -72,6 +72,14 @@ def completed(data: Dataset, task: Task) -> Task:
     return _with_filters(data, task)
 
 
+def leaves_columns_open(task: Task) -> bool:
+    """Whether some side of a rule may use any column."""
+    kind = PROCEDURES[task.procedure]
+    needed = [kind.walked, *["succedent"] * ("succedent" in kind.asked and task.target is None)]
+    given = {role: getattr(task, role) for role in ROLES if role != "succedent" or role in needed}
+    return any(given[role] is None for role in needed) or any(map(_open, given.values()))
+
+
 def _open(cedent: Cedent | None) -> bool:
     return cedent is not None and not cedent.literals and not cedent.parts
 
@@ -83,8 +91,12 @@ def _with_filters(data: Dataset, task: Task) -> Task:
         task = replace(task, quantifiers={"base": base, **implication})
     if task.hide is not None or task.keep == "all":
         return replace(task, hide=task.hide or ())
-    plain = task.procedure == "4ft" and task.quantifiers.keys() <= {"base", "support"} and not task.rank_by
-    return replace(task, hide=("unproductive", "variants" if plain else "same_table"))
+    plain = (
+        task.procedure == "4ft"
+        and task.quantifiers.keys() <= {"base", "support", "cover"}
+        and not task.rank_by
+    )
+    return replace(task, hide=("unproductive", "variants") if plain else ("unproductive",))
 
 
 def _succedent(data: Dataset, task: Task) -> Cedent:

@@ -14,8 +14,7 @@ from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import Notice
 from glassmine.data.schema import Field
 from glassmine.learners.guha import wording
-from glassmine.learners.guha.literals import Literal
-from glassmine.learners.guha.questions import Vocabulary
+from glassmine.learners.guha.literals import Literal, Vocabulary
 from glassmine.logic.condition import ALWAYS, AnyOf, Formula, all_of, any_of
 from glassmine.logic.fourfold import FourFold
 from glassmine.logic.rule import Rule
@@ -107,6 +106,14 @@ class Found:
         counts[reason] = counts.get(reason, 0) + int(np.count_nonzero(hidden))
         account = msgspec.structs.replace(self.account, hidden={k: n for k, n in counts.items() if n})
         return replace(self.take(np.flatnonzero(~hidden)), account=account)
+
+    def best(self, most: int | None) -> "Found":
+        """The first ``most`` rules."""
+        return self if most is None else self.without(np.arange(len(self)) >= most, "weaker")
+
+    @property
+    def of_baskets(self) -> bool:
+        return self.procedure in ("associations", "itemsets")
 
     @property
     def four_fold(self) -> bool:

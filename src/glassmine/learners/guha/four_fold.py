@@ -28,7 +28,7 @@ class FourFoldMiner(Procedure):
         self.quantifiers = [quantifier(name, given) for name, given in task.quantifiers.items()]
         families = {q.family for q in self.quantifiers}
         if "own" in families and task.missing != "deleting":
-            raise GlassmineError("A function of your own as a quantifier needs missing = 'deleting'.")
+            raise GlassmineError("`cover`, and a function of your own, need missing = 'deleting'.")
         self.negative = "below" in families
         self.ranking = "phi"
         self.hopeful = task.missing == "optimistic"

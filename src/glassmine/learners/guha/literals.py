@@ -4,13 +4,14 @@ import datetime as dt
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, groupby
 from typing import Literal as Choice
 
 import msgspec
 import numpy as np
 
-from glassmine.base.arrays import Floats
+from glassmine.base.arrays import Codes, Floats, Ints
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.words import exact, quoted
 from glassmine.data.bins import bin_codes, equal_frequency
@@ -50,6 +51,25 @@ class Literal(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def __str__(self) -> str:
         return self.name if self.name is not None else f"{'roughly ' * bool(self.fuzzy)}{self.formula}"
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """The literals of one role. Neighbours in a cedent that share a ``clause`` are joined by "or"."""
+
+    literals: tuple[Literal, ...]
+    clause: Codes
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return [literal.column for literal in self.literals]
+
+    def by_columns(self, cedents: Codes) -> dict[frozenset[str], Ints]:
+        """The cedents that test each set of columns."""
+        names, numbers = np.unique(np.array(self.columns, dtype=object), return_inverse=True)
+        sets, which = np.unique(np.sort(np.append(numbers, -1)[cedents], axis=1), axis=0, return_inverse=True)
+        members = np.split(np.argsort(which.ravel(), kind="stable"), np.cumsum(np.bincount(which.ravel())))
+        return {frozenset(names[row[row >= 0]]): found for row, found in zip(sets, members, strict=False)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +165,8 @@ def _cuts(field: Field, values: Floats, counts: Floats, bins: int) -> Floats:
 
 def _natural_gap(values: Floats, running: Floats, gap: int, bins: int) -> int:
     """The gap below ``values[gap]``, unless one within half a bin is wider than all the others there together."""
+    if np.diff(running[: gap + 1], prepend=0)[-2:].max() > running[-1] / (2 * bins):
+        return gap  # a frequent value keeps its own edge
     first, last = np.searchsorted(running, running[gap - 1] + np.array([-0.5, 0.5]) * running[-1] / bins)
     widths = np.diff(values[first : last + 1])
     return int(first + widths.argmax() + 1) if len(widths) > 2 and 2 * widths.max() > widths.sum() else gap

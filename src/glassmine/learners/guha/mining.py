@@ -3,18 +3,20 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import msgspec
 import numpy as np
 
+from glassmine.base.arrays import Ints
 from glassmine.base.errors import GlassmineError
 from glassmine.data.dataset import Dataset
+from glassmine.learners.guha import redundancy
 from glassmine.learners.guha.catch import Catch
 from glassmine.learners.guha.corrections import false_discovery
-from glassmine.learners.guha.four_fold import FourFoldMiner
 from glassmine.learners.guha.found import Cedents, Found
+from glassmine.learners.guha.four_fold import FourFoldMiner
 from glassmine.learners.guha.questions import Board
+from glassmine.learners.guha.retest import retest
 from glassmine.learners.guha.search import Search
 from glassmine.learners.guha.space import Space, make_space
 from glassmine.learners.guha.task import ROLES, Task
@@ -37,16 +39,14 @@ def mine(
         raise GlassmineError(f"{data.name} has no rows to mine.")
     if task.keep == "all" or task.correction != "holdout":
         return _explore(data, task, positive, announce)
-    from glassmine.learners.guha.retest import retest
-
     order = np.random.default_rng(random_state).permutation(data.n_rows)
     first, second = (_rows(data, np.sort(half)) for half in np.array_split(order, 2))
     found = retest(_explore(first, task, positive, announce), second)
     found = found.without(found.values["log_p_corrected"] > math.log(task.alpha), "chance")
-    return _best(found, task.max_rules)
+    return found.best(task.max_rules)
 
 
-def _rows(data: Dataset, rows: np.ndarray[Any, Any]) -> Dataset:
+def _rows(data: Dataset, rows: Ints) -> Dataset:
     """These rows, with every level, so that a task may name any of them."""
     part = data.take(rows)
     return replace(part, columns=tuple(c.as_field(data[c.name].field) for c in part.columns))
@@ -67,20 +67,13 @@ def _explore(data: Dataset, given: Task, positive: str | None, announce: Callabl
         corrected = false_discovery(found.values["log_p"], sum(space.sizes))
         found = replace(found, values={**found.values, "log_p_corrected": corrected})
         found = found.without(corrected > math.log(task.alpha), "chance")
-    if "same_table" in hide or "implied" in hide:
-        from glassmine.learners.guha import redundancy
-
-        if "same_table" in hide:
-            found = found.without(redundancy.same_table(found), "same_table")
-        if "implied" in hide and isinstance(space.procedure, FourFoldMiner):
-            found = found.without(redundancy.implied(found, data, space.procedure.quantifiers), "implied")
-    return (
-        varied(found, board, positive, task.max_rules) if "variants" in hide else _best(found, task.max_rules)
-    )
-
-
-def _best(found: Found, most: int | None) -> Found:
-    return found if most is None else found.without(np.arange(len(found)) >= most, "weaker")
+    if "same_table" in hide:
+        found = found.without(redundancy.same_table(found, space.procedure.walked), "same_table")
+    if "implied" in hide and isinstance(space.procedure, FourFoldMiner):
+        found = found.without(redundancy.implied(found, data, space.procedure.quantifiers), "implied")
+    if "variants" in hide:
+        return varied(found, board, positive, task.max_rules)
+    return found.best(task.max_rules)
 
 
 def _refuse_misfits(space: Space, board: Board) -> None:

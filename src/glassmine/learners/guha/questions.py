@@ -8,7 +8,8 @@ import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.data.dataset import Dataset
-from glassmine.learners.guha.literals import Literal
+from glassmine.learners.guha.fuzzy import Degrees
+from glassmine.learners.guha.literals import Vocabulary
 from glassmine.learners.guha.procedure import NOWHERE, Procedure, Tally
 from glassmine.search import table_kernels
 from glassmine.search.cedents import EMPTY
@@ -16,25 +17,6 @@ from glassmine.search.covers import TRUE, UNKNOWN, Categories, Counter, Covers, 
 from glassmine.search.tables import ratio
 
 MOST_QUESTIONS = 128  # answered by one walk
-
-
-@dataclass(frozen=True, eq=False)
-class Vocabulary:
-    """The literals of one role. Neighbours in a cedent that share a ``clause`` are joined by "or"."""
-
-    literals: tuple[Literal, ...]
-    clause: Codes
-
-    @cached_property
-    def columns(self) -> list[str]:
-        return [literal.column for literal in self.literals]
-
-    def by_columns(self, cedents: Codes) -> dict[frozenset[str], Ints]:
-        """The cedents that test each set of columns."""
-        names, numbers = np.unique(np.array(self.columns, dtype=object), return_inverse=True)
-        sets, which = np.unique(np.sort(np.append(numbers, -1)[cedents], axis=1), axis=0, return_inverse=True)
-        members = np.split(np.argsort(which.ravel(), kind="stable"), np.cumsum(np.bincount(which.ravel())))
-        return {frozenset(names[row[row >= 0]]): found for row, found in zip(sets, members, strict=False)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +98,8 @@ class Board:
         procedure, data = self.procedure, self.data
         weighted = data.weights is not None and procedure.task.weighting == "sampling"
         if self.fuzzy:
-            from glassmine.learners.guha.fuzzy import fuzzy_counter
-
-            return Questions(*fuzzy_counter(self, cedents), procedure.n_groups, False, False)
+            degrees = Degrees(data, self.vocabularies, cedents, procedure.task.t_norm)
+            return Questions(degrees, degrees.groups, procedure.n_groups, False, False)
         used = {
             role: [found for name, found in self.categories[role].items() if name in columns]
             for role in (*cedents, *procedure.tabulated)

@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from glassmine.learners.guha.defaults import BASE_SHARE, LEAST_BASE
 from glassmine.learners.guha.questions import Board, Questions
 from glassmine.learners.guha.space import Space
 from glassmine.search import table_kernels
+from glassmine.search.cedents import EMPTY
 from glassmine.search.tables import ROUNDING, ratio
 
 FLOOR, CONFIDENCE, SHARE, ROWS, STRENGTH = range(5)  # the columns of the bars; see ``table_kernels.sift``
@@ -112,10 +115,9 @@ class Sieve:
         if self.ranking == "p":
             values["score_"] = -values["log_p"]
             keep(values["score_"] >= self.least_score, "weaker")
-        for name in ("same_cover", "no_better", "unproductive"):
-            for place in reversed(range(cedents.shape[1] if name in self.hide else 0)):
-                own = plain.take(live, axis=1), tally.unit[live]
-                keep(self._needed(name, place, cedents, rows[live], asked[live], *own), name)
+        for name, kept in self._comparisons(cedents.shape[1]):
+            own = plain.take(live, axis=1), tally.unit[live]
+            keep(self._beats(name, kept, cedents, rows[live], asked[live], *own), name)
         if "variants" in self.hide:
             a, r = self._a_and_r((tally.possible if procedure.hopeful else tally.true).take(live, axis=1))
             share, n = self.bars[asked[live], SHARE], self.bars[asked[live], ROWS]
@@ -133,19 +135,32 @@ class Sieve:
         task = self.task
         return self.questions.weighted or task.missing != "deleting" or task.procedure != "4ft"
 
-    def _needed(
-        self, test: str, place: int, cedents: Codes, rows: Ints, asked: Ints, cells: Floats, unit: Floats
+    def _comparisons(self, length: int) -> Iterator[tuple[str, tuple[int, ...]]]:
+        """Each filter with the places of a shorter cedent that it compares a rule with."""
+        for name in ("same_cover", "no_better", "unproductive"):
+            shortest = 0 if self.grammar.conjunctive and name != "same_cover" else length - 1
+            for size in range(length - 1, shortest - 1, -1) if name in self.hide else ():
+                yield from ((name, kept) for kept in combinations(range(length), size))
+
+    def _beats(
+        self,
+        name: str,
+        kept: tuple[int, ...],
+        cedents: Codes,
+        rows: Ints,
+        asked: Ints,
+        cells: Floats,
+        unit: Floats,
     ) -> Flags:
-        """Whether the literal at ``place`` earns its keep."""
+        """Whether rules say more than they would with only the ``kept`` literals."""
         if not len(rows) or cedents[0, 0] < 0:
             return np.ones(len(rows), dtype=np.bool_)
         distinct, back = np.unique(rows, return_inverse=True)
-        shorter = (
-            np.delete(cedents[distinct], place, axis=1) if cedents.shape[1] > 1 else cedents[distinct] * 0 - 1
-        )
+        shorter = cedents[distinct][:, kept] if kept else EMPTY.repeat(len(distinct), axis=0)
         other = self.procedure.cells(self.questions.tally(shorter, back, asked, weigh=False))
-        if test == "same_cover":
+        if name == "same_cover":
             return ~np.isclose(cells, other, rtol=ROUNDING, atol=0).all(axis=0)
         # Any literal might have been the one added, so the level is divided among them.
-        level = math.log(self.task.alpha / len(self.grammar.part)) if test == "unproductive" else None
+        tested = name == "unproductive" and len(kept) == cedents.shape[1] - 1 > 0
+        level = math.log(self.task.alpha / len(self.grammar.part)) if tested else None
         return self.procedure.gains(cells, other, unit, level)

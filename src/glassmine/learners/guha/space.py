@@ -14,9 +14,9 @@ from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data.dataset import Dataset
 from glassmine.learners.guha.defaults import PROCEDURES, completed
-from glassmine.learners.guha.literals import Literal, make_literals, scale
+from glassmine.learners.guha.literals import Literal, Vocabulary, make_literals, scale
 from glassmine.learners.guha.procedure import Procedure
-from glassmine.learners.guha.questions import MOST_QUESTIONS, Vocabulary
+from glassmine.learners.guha.questions import MOST_QUESTIONS
 from glassmine.learners.guha.task import ROLES, Attribute, Cedent, Task, span
 from glassmine.logic.condition import OneOf
 from glassmine.search.cedents import Grammar, Part

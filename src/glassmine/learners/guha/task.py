@@ -3,6 +3,7 @@
 import datetime as dt
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from os import PathLike
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args, get_origin
 
@@ -22,14 +23,15 @@ Coefficient = Literal["one", "subset", "interval", "cyclic_interval", "left_cut"
 Correction = Literal["layered", "bonferroni", "holdout", "tarone", "lamp", "fdr"]
 Filter = Literal["unproductive", "no_better", "same_cover", "same_table", "implied", "variants"]
 
-LIMIT = 15_000_000
+LIMIT = 15_000_000  # rules
+MAX_SECONDS = 600.0
 
 
-class _Part(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    pass
+class Keys(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A table of a task: its fields are the keys that a user may write."""
 
 
-class Attribute(_Part, frozen=True, kw_only=True):
+class Attribute(Keys, frozen=True, kw_only=True):
     """A column, how it is divided into categories, and which sets of them make literals."""
 
     attribute: str
@@ -46,7 +48,7 @@ class Attribute(_Part, frozen=True, kw_only=True):
     equivalence: str | None = None
 
 
-class Cedent(_Part, frozen=True, kw_only=True):
+class Cedent(Keys, frozen=True, kw_only=True):
     """One side of a rule: its ``literals``, or a conjunction of ``parts`` that each have their own."""
 
     connective: Literal["and", "or"] = "and"
@@ -55,7 +57,7 @@ class Cedent(_Part, frozen=True, kw_only=True):
     parts: tuple["Cedent", ...] = ()
 
 
-class Task(_Part, frozen=True, kw_only=True):
+class Task(Keys, frozen=True, kw_only=True):
     procedure: Literal["4ft", "sd4ft", "cf", "uic", "kl"] = "4ft"
     target: Attribute | None = None
     versus: Attribute | None = None
@@ -75,7 +77,7 @@ class Task(_Part, frozen=True, kw_only=True):
     max_rules: Positive | None = None
     rank_by: str | None = None
     limit: Positive = LIMIT
-    max_seconds: Annotated[float, Meta(gt=0)] = 600.0
+    max_seconds: Annotated[float, Meta(gt=0)] = MAX_SECONDS
 
     def attributes(self) -> list[Attribute]:
         """Every attribute that the task names."""
@@ -86,14 +88,14 @@ class Task(_Part, frozen=True, kw_only=True):
 
 ROLES = ("antecedent", "succedent", "condition", "first_set", "second_set")
 
-P = TypeVar("P", bound=_Part)
+P = TypeVar("P", bound=Keys)
 
 
 def task_entries(source: Mapping[str, Any] | str | PathLike[str] | None) -> dict[str, Any]:
     """The keys of a task, from a dict or a TOML file."""
     if isinstance(source, str | PathLike):
         try:
-            return tomllib.loads(decode(read_bytes(source)))
+            return tomllib.loads(decode(read_bytes(source), str(source)))
         except tomllib.TOMLDecodeError as error:
             raise GlassmineError(f"The task file {source} is not valid TOML: {error}.") from error
     if not isinstance(source, Mapping | None):
@@ -102,17 +104,18 @@ def task_entries(source: Mapping[str, Any] | str | PathLike[str] | None) -> dict
 
 
 def parse_task(entries: Mapping[str, Any]) -> Task:
-    return _parse(Task, entries, "task")
+    return parse(Task, entries, "task")
 
 
-def _parse(shape: type[P], given: Any, where: str) -> P:
+def parse(shape: type[P], given: Any, where: str) -> P:
+    """Check what the user wrote. A misspelt key or choice is refused with the nearest valid one."""
     if shape is Attribute and isinstance(given, str):
         given = {"attribute": given}
     elif shape is Cedent and isinstance(given, str | list | tuple):
         given = {"literals": given}
     if not isinstance(given, Mapping):
         raise GlassmineError(f"The {where} must be a table of keys and values, not {given!r}.")
-    types, values = _TYPES[shape], {}
+    types, values = _types(shape), {}
     for key, value in given.items():
         name = "value" if key == "category" and shape is Attribute else key
         if name not in types:
@@ -127,25 +130,25 @@ def _parse(shape: type[P], given: Any, where: str) -> P:
 def _value(key: str, value: Any, annotation: Any) -> Any:
     if key == "quantifiers" and isinstance(value, Mapping):
         return dict(value)
-    if key in ("literals", "parts", "hide") and not isinstance(value, list | tuple):
-        value = [value]
+    if get_origin(annotation) is tuple or key == "hide":
+        value = list(value) if isinstance(value, list | tuple | set | np.ndarray) else [value]
     if key == "literals":
-        return tuple(_parse(Attribute, entry, "literal") for entry in value)
+        return tuple(parse(Attribute, entry, "literal") for entry in value)
     if key == "parts":
-        return tuple(_parse(Cedent, entry, "partial cedent") for entry in value)
-    if key in ROLES:
-        return _parse(Cedent, value, key)
+        return tuple(parse(Cedent, entry, "partial cedent") for entry in value)
+    if annotation == Cedent | None:
+        return parse(Cedent, value, key)
     if key in ("target", "versus"):
-        return _parse(Attribute, value, key)
+        return parse(Attribute, value, key)
     value = _plain(value.lower() if key == "procedure" and isinstance(value, str) else value)
     if choices := _choices(annotation):
         for entry in value if key == "hide" else [value]:
-            if entry not in choices:
+            if isinstance(entry, str) and entry not in choices:
                 raise unknown("filter" if key == "hide" else f"`{key}` called", entry, choices)
     try:
         return msgspec.convert(value, annotation)
     except msgspec.ValidationError as error:
-        raise GlassmineError(f"The task's {quoted(key)} cannot be {value!r}: {error}.") from error
+        raise GlassmineError(f"The setting {quoted(key)} cannot be {value!r}: {error}.") from error
 
 
 def _plain(value: Any) -> Any:
@@ -162,7 +165,9 @@ def _choices(annotation: Any) -> tuple[str, ...]:
     return tuple(choice for part in get_args(annotation) for choice in _choices(part))
 
 
-_TYPES = {s: {f.name: f.type for f in msgspec.structs.fields(s)} for s in (Attribute, Cedent, Task)}
+@cache
+def _types(shape: type[Keys]) -> dict[str, Any]:
+    return {field.name: field.type for field in msgspec.structs.fields(shape)}
 
 
 def span(length: Length, default: tuple[int, int]) -> tuple[int, int]:

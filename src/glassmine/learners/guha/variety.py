@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glassmine.base.arrays import Ints
 from glassmine.base.threads import checkpoint
 from glassmine.learners.guha.found import Found
 from glassmine.learners.guha.questions import Board
@@ -29,8 +30,8 @@ def varied(found: Found, board: Board, positive: str | None, most: int | None) -
     others = np.column_stack([c.index for role, c in found.cedents.items() if role != "antecedent"])
     _, firsts, question = np.unique(others, axis=0, return_index=True, return_inverse=True)
     question = question.ravel()
-    names, numbers = np.unique(walked.vocabulary.columns, return_inverse=True)
-    columns, lengths = np.append(numbers, len(names))[members], np.maximum(walked.lengths(), 1)
+    columns, lengths = _columns(found), np.maximum(walked.lengths(), 1)
+    named = (columns >= 0).sum(axis=1).clip(1)
     wanted = np.array([found.cedents["succedent"].text(i) == positive for i in firsts])[question]
     tables = Tables.of(*found.cells)
     confidence = tables.a / tables.r
@@ -39,13 +40,13 @@ def varied(found: Found, board: Board, positive: str | None, most: int | None) -
 
     covers = _sample_covers(board)
     sizes = covers.count(members)[:, 0]
-    overlap, uses, picked = np.zeros(len(found)), np.zeros(len(names) + 1), list[int]()
+    overlap, uses, picked = np.zeros(len(found)), np.zeros(columns.max() + 2), list[int]()
     while len(picked) < (most or max(RULES, 2 * min(len(firsts), RULES))) and (overlap < ALIKE).any():
         checkpoint()
-        worth = claim * (1 - overlap) * _PER_REPEAT ** (uses[columns].sum(axis=1) / lengths)
+        worth = claim * (1 - overlap) * _PER_REPEAT ** (uses[columns].sum(axis=1) / named)
         worth[(overlap >= ALIKE) | (~wanted if wanted.any() and not picked else False)] = -1
         picked.append(best := int(worth.argmax()))
-        uses[columns[best][members[best] >= 0]] += 1
+        uses[columns[best][columns[best] >= 0]] += 1
         same = np.flatnonzero((question == question[best]) & (overlap < ALIKE))
         both = np.hstack([np.tile([*members[best], -1], (len(same), 1)), members[same]])
         shared = covers.count(both)[:, 0]
@@ -59,7 +60,17 @@ def varied(found: Found, board: Board, positive: str | None, most: int | None) -
     found = found.without(
         np.append(np.zeros(len(picked), dtype=np.bool_), overlap[rest] >= ALIKE), "variants"
     )
-    return found.without(np.arange(len(found)) >= len(picked), "weaker")
+    return found.best(len(picked))
+
+
+def _columns(found: Found) -> Ints:
+    """The numbers of each rule's columns, padded with -1. The succedent's count if they can differ."""
+    sides = [found.cedents["antecedent"], found.cedents["succedent"]]
+    numbers, blocks = dict[str, int](), []
+    for side in sides[: 1 + (len(set(sides[1].vocabulary.columns)) > 1)]:
+        own = [numbers.setdefault(name, len(numbers)) for name in side.vocabulary.columns]
+        blocks.append(np.append(own, -1)[side.members[side.index]])
+    return np.hstack(blocks)
 
 
 def _sample_covers(board: Board) -> Covers:

@@ -43,6 +43,7 @@ class Account(msgspec.Struct, frozen=True, omit_defaults=True):
     hidden: dict[str, int] = {}
     cut_short: str | None = None
     remarks: tuple[str, ...] = ()
+    retest: str | None = None
 
 
 def size(count: float) -> str:
@@ -61,7 +62,7 @@ def summary(account: Account) -> str:
     if account.hidden:
         reasons = [f"{account.hidden[key]:,} {why}" for key, why in _REASONS.items() if key in account.hidden]
         parts.append(f"Hidden: {joined(reasons)}.")
-    return " ".join([*parts, *account.remarks])
+    return " ".join([*parts, *account.remarks, *filter(None, [account.retest])])
 
 
 def _correction(account: Account) -> str:
@@ -84,7 +85,9 @@ def sentence(
 ) -> str:
     condition = texts.get("condition", "always")
     among = "" if condition == "always" else f"among rows where {condition}: "
-    if procedure == "associations":
+    if procedure == "itemsets":
+        text = f"{counted(cells[0], 'basket')} ({_share(values['support'], 1)}) with {texts['items']}"
+    elif procedure == "associations":
         t = FourFold(*cells)
         text = (
             f"of {counted(t.cover, 'basket')} with {texts['antecedent']}, {amount(t.a)} ({_share(t.a, t.cover)}) "

@@ -1,0 +1,76 @@
+"""Frequent itemsets by Eclat (Zaki, 2000), a size at a time, each linked to its subsets."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from glassmine.base.arrays import Array, Codes, Ints
+from glassmine.base.threads import parallel_map
+from glassmine.data.baskets import Baskets
+from glassmine.search import cover_kernels, itemset_kernels
+from glassmine.search.cedents import family_ends, runs
+from glassmine.search.covers import count_strings, empty_strings, words_for
+
+_BATCH_WORDS = 1 << 25
+_BATCH_JOINS = 1 << 16
+_ROUND = 16
+
+
+class Itemsets(NamedTuple):
+    """Itemsets of one size, in order. ``subsets[i, p]`` finds ``items[i]`` less item ``p`` a size below."""
+
+    items: Codes
+    counts: Codes
+    subsets: Codes
+
+
+def item_strings(baskets: Baskets, chosen: Ints) -> Array:
+    """The bit strings of the ``chosen`` items, of which -1 is in no basket, then one of all baskets."""
+    strings = empty_strings(len(chosen) + 1, int(words_for(baskets.n_baskets)))
+    numbers = np.full(len(baskets.items) + 1, -1, dtype=np.int32)  # the rest fall on the last string
+    numbers[chosen] = np.arange(len(chosen))
+    cover_kernels.set_bits(numbers[baskets.item], baskets.basket.astype(np.int64), strings)
+    cover_kernels.set_bits(np.full(baskets.n_baskets, -1, np.int32), np.arange(baskets.n_baskets), strings)
+    return strings
+
+
+def count_itemsets(strings: Array, itemsets: Codes) -> Ints:
+    """How many baskets hold each itemset. Itemsets are padded with -1."""
+    clause, whole = np.arange(len(strings), dtype=np.int32), np.array([[0, strings.shape[1], 0]])
+    return count_strings(strings, clause, itemsets, whole, np.arange(2), np.empty(0), 1)[:, 0].astype(
+        np.int64
+    )
+
+
+def single_items(counts: Ints) -> Itemsets:
+    numbers = np.arange(len(counts), dtype=np.int32)[:, None]
+    return Itemsets(numbers, counts.astype(np.int32), np.zeros_like(numbers))
+
+
+def longer(strings: Array, level: Itemsets, least: int) -> Iterator[tuple[float, Itemsets]]:
+    """The frequent itemsets of the next size, in order, a batch at a time with its share of the work."""
+    joins = family_ends(level.items) - np.arange(1, len(level.items) + 1)
+    parents = level.subsets[:, -1]
+    children = np.append(0, np.cumsum(np.bincount(parents)))
+    batches = list(runs(joins, min(_BATCH_JOINS, _BATCH_WORDS // strings.shape[1])))
+    work = partial(_join, strings, level, least, joins, children)
+    for start in range(0, len(batches), _ROUND):
+        for batch in parallel_map(work, batches[start : start + _ROUND]):
+            yield 1 / len(batches), batch
+
+
+def _join(strings: Array, level: Itemsets, least: int, joins: Ints, children: Ints, batch: slice) -> Itemsets:
+    size, width = level.items.shape[1], strings.shape[1]
+    stack, places = empty_strings(size + 1, width), np.full((size + 1, width + 2), -1)
+    stack[0] = strings[-1]
+    out = np.empty((joins[batch].sum() + 1, 3), dtype=np.int32)
+    out = out[
+        : cover_kernels.join_itemsets(
+            strings, level.items, batch.start, batch.stop, least, stack, places, out
+        )
+    ]
+    items, subsets = (np.empty((len(out), size + 1), dtype=np.int32) for _ in range(2))
+    itemset_kernels.link(out, level.items, level.subsets, children, items, subsets)
+    return Itemsets(items, out[:, 2].copy(), subsets)
