@@ -6,7 +6,6 @@ Accuracy: both with default settings, on the same five folds (three above 10,000
 """
 
 from functools import partial
-from itertools import count
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from glassmine.api.calls import task
 from glassmine.data.folds import stratified_folds
 
 PUBLIC = "adult churn credit diabetes glass iris letter mushroom soybean vote weather wisconsin"
-SAME_NETWORK = {"method": "mlp", "hidden": 100, "decay": 0.0001 / 2, "starts": 1}
+SAME_NETWORK = {"method": "mlp", "hidden": 100, "starts": 1}
 
 
 def peer(name, data, **given):
@@ -36,13 +35,13 @@ def race(name, **settings):
     frame = tables.frame(name)
     target = frame.columns[-1]
     theirs = peer(name, task(frame, target, {}).training, settings=settings)
-    for steps in (round(1.3**power) for power in count(1)):
-        fit = partial(gm.fit, frame, target=target, max_iter=steps, **SAME_NETWORK)
+    decay = 0.0001 / 2 * len(frame) / 200  # scikit-learn's alpha is charged to each batch of 200
+    for steps in sorted({round(1.3**power) for power in range(28)}):
+        fit = partial(gm.fit, frame, target=target, decay=decay, max_iter=steps, **SAME_NETWORK)
         if log_loss(fit(), frame) <= theirs["loss"]:
             what = f"`mlp` to a loss of {theirs['loss']:.3g}"
             return Result(what, tables.label(name), ours(fit), "scikit-learn", theirs["seconds"], 5)
-        if steps > 1000:
-            raise RuntimeError(f"mlp never reached scikit-learn's loss on {name}")
+    raise RuntimeError(f"mlp never reached scikit-learn's loss on {name}")
 
 
 def accuracies(name):

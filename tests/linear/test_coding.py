@@ -59,7 +59,7 @@ def test_information_equals_its_definition(target):
     odds = np.exp(x @ coefficients.T)
     p = (odds / (1 + odds.sum(axis=1, keepdims=True))).T
     expected = np.block([[x.T * (a * ((c == m) - b)) @ x for m, b in enumerate(p)] for c, a in enumerate(p)])
-    found = likelihood.information(Design(coding, data, data.target.cells), coefficients)
+    *_, found = likelihood.expansion(Design(coding, data, data.target.cells), coefficients)
     assert_allclose(mirrored(found), expected, atol=1e-9)
 
 

@@ -15,7 +15,7 @@ from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field, Schema
 
-BLOCK = 4096  # rows coded at a time
+BLOCK = 8192  # rows coded at a time
 
 
 class Number(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -4,6 +4,9 @@ Classes are numbered from the baseline, 0, whose score is zero. Coefficients hav
 """
 
 import math
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +18,7 @@ from glassmine.learners.linear.design import Design, Part, mirrored
 MOST_STEPS = 100
 MOST_HALVINGS = 30
 LEVEL = 1e-10  # a step that promises less than this share of the log-likelihood has stalled
+MEMORY = 8  # points of its path that Firth's search remembers
 SLICE = 256  # rows whose products in pairs are held at once
 RIDGE = 0.25  # the precision of a normal prior on each class's standardised coefficients
 
@@ -46,31 +50,37 @@ def _chances(part: Part, coefficients: Floats) -> tuple[Floats, Floats]:
     return chances, (own - np.log(total)) @ part.weights
 
 
+def _gradient(part: Part, chances: Floats) -> Floats:
+    residuals = (part.target == np.arange(1, len(chances))[:, None]) - chances[1:]
+    return part.totals(residuals * part.weights)
+
+
 def likelihood(design: Design, coefficients: Floats) -> tuple[float, Floats]:
     """The log-likelihood and its gradient."""
 
     def measure(part: Part) -> tuple[Floats, ...]:
         chances, value = _chances(part, coefficients)
-        residuals = (part.target == np.arange(1, len(chances))[:, None]) - chances[1:]
-        return value, part.totals(residuals * part.weights)
+        return value, _gradient(part, chances)
 
     value, gradient = design.totals(measure)
     return float(value), gradient
 
 
-def information(design: Design, coefficients: Floats) -> Floats:
-    """The lower triangle of the information matrix. Block (c, m) is X' diag(w p_c (1[c = m] - p_m)) X."""
+def expansion(design: Design, coefficients: Floats) -> tuple[float, Floats, Floats]:
+    """The log-likelihood, its gradient and the lower triangle of the information matrix, in one pass.
+
+    Block (c, m) of the information is X' diag(w p_c (1[c = m] - p_m)) X.
+    """
     outputs, width = coefficients.shape
     c, m = np.tril_indices(outputs)
+    few = len(c) <= width
 
-    def few_classes(part: Part) -> Floats:
-        chances = _chances(part, coefficients)[0][1:]
+    def block_by_block(part: Part, chances: Floats) -> Floats:
         pairs = zip(c, m, strict=True)
         return np.array([part.gram(part.weights * chances[a] * ((a == b) - chances[b])) for a, b in pairs])
 
-    def many_classes(part: Part) -> Floats:
-        """Every block at once, as the product of the pairs of classes and the pairs of columns."""
-        chances = _chances(part, coefficients)[0][1:]
+    def all_blocks(part: Part, chances: Floats) -> Floats:
+        """For many classes: the product of the pairs of classes and the pairs of columns."""
         rooted = np.ascontiguousarray(part.block.dense(width).T * np.sqrt(part.weights))
         total = np.zeros((len(c), width * (width + 1) // 2))
         for start in range(0, len(part.target), SLICE):
@@ -80,14 +90,17 @@ def information(design: Design, coefficients: Floats) -> Floats:
             total -= classes @ _pairs(rooted[:, start : start + SLICE]).T
         return total
 
-    if len(c) <= width:
-        blocks = design.total(few_classes)
-    else:
-        blocks = np.zeros((len(c), width, width))
-        blocks[:, *np.tril_indices(width)] = design.total(many_classes)
+    def measure(part: Part) -> tuple[Floats, ...]:
+        chances, value = _chances(part, coefficients)
+        return value, _gradient(part, chances), (block_by_block if few else all_blocks)(part, chances[1:])
+
+    value, gradient, blocks = design.totals(measure)
+    if not few:
+        packed, blocks = blocks, np.zeros((len(c), width, width))
+        blocks[:, *np.tril_indices(width)] = packed
     matrix = np.zeros((outputs, width, outputs, width))
     matrix[c, :, m] = mirrored(blocks)
-    return matrix.reshape(coefficients.size, coefficients.size)
+    return float(value), gradient, matrix.reshape(coefficients.size, coefficients.size)
 
 
 def _pairs(rows: Floats) -> Floats:
@@ -125,24 +138,23 @@ def newton(design: Design, coefficients: Floats) -> Maximum:
     1/2 yields positive row weights under which the signed rows add up to zero, which by Stiemke's lemma
     rules separation out. So under separation the steps stay long after the likelihood has stalled.
     """
-    value, gradient = likelihood(design, coefficients)
+    value, gradient, information = expansion(design, coefficients)
     factor, stalls = None, 0
     for _ in range(MOST_STEPS):
         if value > -math.log(2) * design.lightest:  # every row's own class has more than half the chance
             return Maximum(coefficients, None, value, "separated")
-        last, factor = factor, _factor(information(design, coefficients))
+        last, factor = factor, _factor(information)
         if factor is None:
             return Maximum(coefficients, None if last is None else _inverse(last), value, "separated")
         step = _solve(factor, gradient.ravel()).reshape(gradient.shape)
         if np.vdot(gradient, step) < LEVEL * -value:
             stalls, reach = stalls + 1, _reach(design, step)
-            if reach < 1e-6 or stalls == 4:
-                separated = reach >= 0.5
-                return Maximum(
-                    coefficients + step, _inverse(factor), value, "separated" if separated else "converged"
-                )
+            if reach >= 0.5 and stalls >= 2:
+                return Maximum(coefficients, _inverse(factor), value, "separated")
+            if reach < 1e-6 or stalls >= 4:
+                return Maximum(coefficients + step, _inverse(factor), value, "converged")
         for _ in range(MOST_HALVINGS):
-            trial, gradient = likelihood(design, coefficients + step)
+            trial, gradient, information = expansion(design, coefficients + step)
             if trial >= value * (1 + LEVEL):
                 break
             step /= 2
@@ -152,18 +164,17 @@ def newton(design: Design, coefficients: Floats) -> Maximum:
     return Maximum(coefficients, None, value, "unfinished")
 
 
-def firth(design: Design, coefficients: Floats) -> Maximum:
+def firth(design: Design, starts: Iterable[Floats]) -> Maximum:
     """Maximise the log-likelihood plus half the log determinant of the information (Firth, 1993).
 
     For two classes. The penalty acts as h/2 more cases of each class at a row of leverage h, and each step
-    is Newton's for those augmented data.
+    is Newton's for those augmented data. The search begins at the best of ``starts``.
     """
 
     def penalised(trial: Floats) -> tuple[float, Floats | None]:
-        factor = _factor(information(design, trial))
-        if factor is None:
-            return -math.inf, None
-        return likelihood(design, trial)[0] + float(np.log(np.diag(factor)).sum()), factor
+        plain, _, information = expansion(design, trial)
+        factor = _factor(information)
+        return -math.inf if factor is None else plain + float(np.log(np.diag(factor)).sum()), factor
 
     def augmented(part: Part) -> tuple[Floats, ...]:
         chances, _ = _chances(part, coefficients)
@@ -172,14 +183,18 @@ def firth(design: Design, coefficients: Floats) -> Maximum:
         residuals = part.weights * (part.target - chances[1]) + leverage * (0.5 - chances[1])
         return part.totals(residuals[None]), part.gram((part.weights + leverage) * variance)
 
-    value, factor = penalised(coefficients)
+    (value, factor), coefficients = max(((penalised(s), s) for s in starts), key=lambda pair: pair[0][0])
+    path: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
     for _ in range(5 * MOST_STEPS):
         if factor is None:
             break
         covariance = _inverse(factor)
         gradient, curvature = design.totals(augmented)
         steeper = _factor(curvature)
-        step = _solve(factor if steeper is None else steeper, gradient[0])[None]
+        if np.vdot(gradient, _solve(factor, gradient[0])) > 1:  # far from the top, the past misleads
+            path.clear()
+        path.append((coefficients[0], gradient[0]))
+        step = _secant_step(factor if steeper is None else steeper, path)[None]
         if np.vdot(gradient, step) < 1e-14 * (1 + abs(value)):
             return Maximum(coefficients, covariance, likelihood(design, coefficients)[0], "converged")
         step *= min(1.0, max(5, np.abs(coefficients).max()) / np.abs(step).max())
@@ -192,6 +207,20 @@ def firth(design: Design, coefficients: Floats) -> Maximum:
             break
         coefficients, value = coefficients + step, trial
     return Maximum(coefficients, None, likelihood(design, coefficients)[0], "unfinished")
+
+
+def _secant_step(factor: Floats, path: Sequence[tuple[Floats, Floats]]) -> Floats:
+    """Newton's step for an approximate curvature, corrected as in L-BFGS by the points and gradients seen."""
+    moves = [(there - here, before - after) for (here, before), (there, after) in pairwise(path)]
+    moves = [(move, change) for move, change in moves if move @ change > 0]
+    step, shares = path[-1][1], []
+    for move, change in reversed(moves):
+        shares.append(move @ step / (move @ change))
+        step = step - shares[-1] * change
+    step = _solve(factor, step)
+    for move, change in moves:
+        step += (shares.pop() - change @ step / (move @ change)) * move
+    return step
 
 
 def ridge(design: Design, coefficients: Floats, gram: Floats) -> Maximum:

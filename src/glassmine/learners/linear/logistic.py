@@ -23,6 +23,7 @@ MOST_FOR_NEWTON = 2100  # coefficients; the information matrix has their square
 MOST_CLASSES = 100
 MOST_FOR_FIRTH = 500
 UNBOUNDED = 100  # times its variance under Firth's penalty: such a coefficient was running to infinity
+HEAD_START = 18
 FEW_PER_TERM = 10
 
 _RIDGED = "so a small ridge penalty keeps the coefficients finite, and intervals and p-values are withheld."
@@ -76,25 +77,33 @@ def _maximise(
     if not start.size:  # a fold with one class
         return "maximum likelihood", Maximum(start, None, 0.0, "converged"), None
     binary = len(start) == 1
+    counts = _counts(design, len(start) + 1)
     if regression.wide:
         cause = f"{counted(design.n_rows, 'row')} cannot settle {counted(design.width, 'term')}"
-    elif not binary and (names := _inputs_with_empty_cells(regression, design)):
+    elif not binary and (names := _inputs_with_empty_cells(regression, counts)):
         cause = f"Separation: some levels of {listing(names, most=5)} never occur with some classes"
     elif start.size > MOST_FOR_NEWTON or len(start) >= MOST_CLASSES:
         cause = f"Inference is limited to {MOST_FOR_NEWTON:,} coefficients and {MOST_CLASSES} classes"
     else:
-        plain = likelihood.newton(design, start)
+        # A level with one class is on its way to infinity: starting it far along saves a dozen steps.
+        pure = (counts[:1] == 0).astype(np.float64) - (counts[1:] == 0)
+        pure[:, : 1 + len(regression.coding.numbers)] = 0
+        plain = likelihood.newton(design, start + HEAD_START * pure)
         if plain.outcome != "separated":
             return "maximum likelihood", plain, None
         if binary and design.width <= MOST_FOR_FIRTH:
-            return "firth", *_firth(regression, design, start, plain)
+            return "firth", *_firth(
+                regression, design, [start, np.where(pure, pure, plain.coefficients)], plain
+            )
         cause = _separation(regression, plain)
     regression.remark(f"{cause}, {_RIDGED}", "warning")
     return "ridge", likelihood.ridge(design, start, regression.gram), None
 
 
-def _firth(regression: Regression, design: Design, start: Floats, plain: Maximum) -> tuple[Maximum, Flags]:
-    penalised = likelihood.firth(design, start)
+def _firth(
+    regression: Regression, design: Design, starts: list[Floats], plain: Maximum
+) -> tuple[Maximum, Flags]:
+    penalised = likelihood.firth(design, starts)
     unbounded = np.ones(design.width, dtype=np.bool_)
     if plain.covariance is not None and penalised.covariance is not None:
         unbounded = np.diag(plain.covariance) > UNBOUNDED * np.diag(penalised.covariance)
@@ -115,10 +124,14 @@ def _firth(regression: Regression, design: Design, start: Floats, plain: Maximum
     return penalised, unbounded
 
 
-def _inputs_with_empty_cells(regression: Regression, design: Design) -> list[str]:
+def _counts(design: Design, classes: int) -> Floats:
+    """Each coded column's sum in each class: for the constant and the indicators, a number of rows."""
+    codes = np.arange(classes)[:, None]
+    return design.total(lambda part: part.totals((part.target == codes).astype(np.float64)))
+
+
+def _inputs_with_empty_cells(regression: Regression, counts: Floats) -> list[str]:
     """The inputs with a level, the reference included, that some class never has. Each is a separation."""
-    classes = np.arange(len(regression.data.schema.classes))[:, None]
-    counts = design.total(lambda part: part.totals((part.target == classes).astype(np.float64)))
     names = []
     for index, group in regression.coding.positions().items():
         cells = counts[:, [at for at in group if at > len(regression.coding.numbers)]]
