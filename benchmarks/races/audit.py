@@ -1,4 +1,8 @@
-"""The audit against skrub's TableReport: a table in memory to a page, with graphs and associations."""
+"""The audit against skrub's TableReport: a table in memory to a page, with graphs and associations.
+
+On the wide table skrub gets only the first 300 columns, because its time and memory grow with the square of
+their number. glassmine audits all 2,000, so that ratio is a lower bound.
+"""
 
 import polars as pl
 
@@ -6,6 +10,8 @@ import glassmine as gm
 from benchmarks import tables
 from benchmarks.harness import PEERS, Result, ours, python_peer
 from glassmine.base.files import replacing
+
+PEER_COLUMNS = 300
 
 
 def wide_table(rows=2000, columns=2000):
@@ -29,5 +35,5 @@ def run():
     yield race(tables.frame(1_000_000), tables.csv(1_000_000), tables.label(1_000_000))
     wide, file = wide_table(), PEERS / "tables" / "wide.csv"
     with replacing(file) as scratch:
-        wide.write_csv(scratch)
-    yield race(wide, file, "2,000 × 2,000")
+        wide[:, :PEER_COLUMNS].write_csv(scratch)
+    yield race(wide, file, f"2,000 × 2,000 (peer: 2,000 × {PEER_COLUMNS})")

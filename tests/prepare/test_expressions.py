@@ -86,6 +86,7 @@ def test_agrees_with_sqlite(sql):
         ("cast(t as double)", [None, None]),
         ("day - date '1970-01-01'", [19782, -1]),
         ("day + 1", [dt.date(2024, 3, 1), dt.date(1970, 1, 1)]),
+        ("day + 1e7", [None, None]),
         ("day >= '2024-02-29'", [True, False]),
         ("year(day) * 100 + month(day)", [202402, 196912]),
         ("extract(isodow from day)", [4, 3]),

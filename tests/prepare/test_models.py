@@ -10,6 +10,9 @@ from samples import INPUTS, path, table
 import glassmine as gm
 from glassmine.api import steps as s
 from glassmine.api.calls import task
+from glassmine.data.audit import audit
+from glassmine.data.audit.relevance import rank_inputs
+from glassmine.data.prepare.learning import learn
 from glassmine.learners.pipeline import Pipeline
 from glassmine.learners.registry import find_method
 
@@ -146,8 +149,8 @@ def test_the_target_can_be_regrouped_or_binned_and_the_weights_derived():
     )
     assert merged.classes.tolist() == ["Brno", "elsewhere"]
     assert fit([s.Bin(["mass", "height"], cuts=[1.7, 70])], target="mass").classes.tolist() == [
-        "(1.7, 70]",
-        "> 70",
+        "over 1.7 to 70",
+        "over 70",
     ]
     _, training = pipeline([s.Derive("w", "if(town = 'Brno', 2, 1)")], weights="w")
     assert training.weights.sum() == 400 + (PEOPLE["town"] == "Brno").sum() and "w" not in training
@@ -174,9 +177,6 @@ def test_balancing_finds_the_rare_class_and_keeps_probabilities_real(method):
 
 
 def test_tests_keep_their_level_after_balancing():
-    from glassmine.data.audit.relevance import rank_inputs
-    from glassmine.data.prepare.learning import learn
-
     rows = pl.DataFrame(RNG.normal(size=(2000, 200))).with_columns(y=pl.int_range(2000) < 60)
     balancing, training = pipeline([s.Balance()], rows, "y")
     p = np.exp([entry.log_p for entry in rank_inputs(learn(balancing.steps, training, 0).training)])
@@ -240,3 +240,10 @@ def test_comparing_on_a_test_table_with_a_derived_target():
     compared = gm.compare(PEOPLE[:300], "band", ["logistic"], test_data=PEOPLE[300:], prepare=ADULTS[:3])
     expected = gm.evaluate(fit(ADULTS[:3], PEOPLE[:300], "band"), PEOPLE[300:])["accuracy"]
     assert compared.to_frame().filter(method="logistic")["accuracy"][0] == pytest.approx(expected)
+
+
+def test_the_audit_of_a_study_sees_the_cleaned_table():
+    steps = [s.Blank(["plas", "pres", "skin", "mass"], 0), s.Drop("insu"), s.Impute()]
+    defined = task(path("diabetes"), "class", {"prepare": steps})
+    assert [w.kind for w in audit(defined.data, "class", defined.roles).warnings] == ["missing"]
+    assert (defined.training["pres"].cells == 0).sum() == 35

@@ -1,11 +1,14 @@
 """Cuts through numeric columns. Bins are (a, b], open at both extremes; missing cells belong to none."""
 
 import math
+from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
 from glassmine.base.arrays import Codes, Floats
 from glassmine.data.column import MISSING, Column
+from glassmine.data.schema import Kind, value_text
 
 
 def midpoints(low: Floats, high: Floats) -> Floats:
@@ -98,3 +101,10 @@ def _x_log_x(x: Floats) -> Floats:
 def bin_codes(values: Floats, cuts: Floats) -> Codes:
     """The bin of each value, from 0."""
     return np.where(np.isnan(values), MISSING, np.searchsorted(cuts, values)).astype(np.int32)
+
+
+def bin_labels(cuts: Iterable[float], kind: Kind) -> tuple[str, ...]:
+    """The name of each bin. Saved models know their bins by these names, so the wording can never change."""
+    ends = [value_text(cut, kind) for cut in cuts]
+    inner = (f"over {low} to {high}" for low, high in pairwise(ends))
+    return (f"up to {ends[0]}", *inner, f"over {ends[-1]}") if ends else ("any",)

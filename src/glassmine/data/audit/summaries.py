@@ -8,9 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
-from glassmine.base.words import counted, exact
+from glassmine.base.words import counted
 from glassmine.data.audit.results import Graph, Role, Statistics, Summary
-from glassmine.data.bins import bin_codes, equal_frequency
+from glassmine.data.bins import bin_codes, bin_labels, equal_frequency
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.spread import FAR, OutlierRule, limits, quantile, standardise
@@ -55,7 +55,7 @@ def overlay(data: Dataset, training: TrainingSet | None, weights: Floats | None)
     else:
         cuts = equal_frequency(target, 3, training.weights)
         groups = bin_codes(target.cells, cuts).astype(np.int64)
-        labels = [*(f"up to {exact(cut)}" for cut in cuts), f"over {exact(cuts[-1])}"]
+        labels = list(bin_labels(cuts, "numeric"))
     counts = np.ones(data.n_rows, dtype=np.bool_) if weights is None else weights > 0
     blank = data[target.name].missing
     codes = np.where(blank & counts, len(labels), 0)

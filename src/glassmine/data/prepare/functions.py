@@ -24,6 +24,8 @@ from glassmine.data.prepare.values import (
     parsed_dates,
 )
 
+_CALENDAR = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999, in seconds since 1970
+
 Evaluate: TypeAlias = Callable[[Any], Value]
 Compute: TypeAlias = Callable[[Any, Evaluate], Value]
 
@@ -80,6 +82,7 @@ def _sum(node: Any, evaluate: Evaluate) -> Value:
         return number((cells_of(left, "datetime") - cells_of(right, "datetime")) / DAY)
     start, days = (right, left) if left.type == "number" and not subtract else (left, right)
     seconds = number(function(cells_of(start, "datetime"), cells_of(days, "number") * DAY)).cells.round()
+    seconds = pl.select(pl.when(seconds.is_between(*_CALENDAR)).then(seconds)).to_series()
     return Value(start.type, seconds // DAY if start.type == "date" else seconds)
 
 

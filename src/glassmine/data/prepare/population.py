@@ -20,6 +20,7 @@ from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.options import Roles
 from glassmine.data.prepare.chain import Chain
 from glassmine.data.prepare.column_steps import Derive
+from glassmine.data.prepare.input_steps import Drop
 from glassmine.data.prepare.row_steps import Filter
 from glassmine.data.prepare.step import OnColumns, Step
 from glassmine.data.prepare.transforms import Computed
@@ -68,7 +69,10 @@ class Plan:
 
 @dataclass(frozen=True)
 class Task:
-    """``data`` and ``roles`` describe the population, for an audit; ``training`` is what a pipeline fits."""
+    """``training`` is what a pipeline fits.
+
+    ``data`` and ``roles`` are the population after every step that learns nothing, to audit or mine.
+    """
 
     data: Dataset
     roles: Roles
@@ -165,7 +169,10 @@ def define_task(
         reads=frozenset(survey.needed - {target}),
         population=Population(chain, tuple(survey.filters)) if chain.transforms else None,
     )
-    return Task(population, roles, _with_discarded(training, population, roles), plan)
+    cleaned = replace(population, columns=tuple(survey.bench[name] for name in population.names))
+    dropped = (name for step in steps if isinstance(step, Drop) for name in step.names)
+    left_out = [*roles.exclude, *(name for name in dropped if name in cleaned and name not in survey.fixed)]
+    return Task(cleaned, replace(roles, exclude=left_out), _with_discarded(training, population, roles), plan)
 
 
 def _population(data: Dataset, survey: _Survey) -> Dataset:

@@ -1,7 +1,6 @@
 """What is learnt from steps: changes to one column each, as plain data that a model keeps."""
 
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import ClassVar, TypeAlias
 
 import msgspec
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from glassmine.base.arrays import Floats
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import quoted
-from glassmine.data.bins import bin_codes
+from glassmine.data.bins import bin_codes, bin_labels
 from glassmine.data.column import MISSING, Column
 from glassmine.data.schema import Field, Kind, value_text
 
@@ -155,9 +154,7 @@ class Binned(_Transform, frozen=True):
 
     def apply(self, columns: Columns, n_rows: int) -> Column:
         codes = bin_codes(self._numbers(columns), np.array(self.cuts))
-        cuts = [value_text(cut, columns[self.column].field.kind) for cut in self.cuts]
-        inner = [f"({low}, {high}]" for low, high in pairwise(cuts)]
-        levels = (f"<= {cuts[0]}", *inner, f"> {cuts[-1]}") if cuts else ("any",)
+        levels = bin_labels(self.cuts, columns[self.column].field.kind)
         return Column(Field(self.column, "ordinal", levels), codes)
 
 
