@@ -16,7 +16,7 @@ def everything(audit):
     return "".join([str(audit), audit.to_html(), msgspec.json.encode(audit.result).decode(), frames])
 
 
-def test_no_private_cell_is_shown():
+def test_no_private_cell_is_shown(tmp_path):
     rng = np.random.default_rng(0)
     rows = pl.DataFrame(
         {
@@ -24,11 +24,13 @@ def test_no_private_cell_is_shown():
             "name": [f"secret{i}" for i in range(300)],
             "remark": [f"secret words about case {i if i < 100 else i % 9}" for i in range(300)],
             "town": [f"secret{i}" if i < 30 else "SECRET1" if i == 30 else "Brno" for i in range(300)],
-            "diagnosis": rng.choice(["secret a", "secret b"], 300),
+            "dose": ["secret note" if i == 5 else str(i % 40) for i in range(300)],
+            "diagnosis": rng.choice(["secret a", "Secret a"], 300),
             "y": [f"secret{i}" if i < 15 else "ab"[i % 2] for i in range(300)],
         }
     )
-    shown = everything(gm.audit(rows, "y", exclude="diagnosis"))
+    rows.write_csv(tmp_path / "rows.csv")
+    shown = everything(gm.audit(tmp_path / "rows.csv", "y", exclude="diagnosis"))
     assert "Brno" in shown and "secret" not in shown.lower()
     assert "7654" not in shown and "7,654" not in shown
 

@@ -16,7 +16,13 @@ _BLOCKS = " ▁▂▃▄▅▆▇█"
 def audit_page(audit: DataAudit, notices: Sequence[Notice]) -> str:
     from glassmine.report.pages import render
 
-    return render("audit.html", audit=audit, notices=notices)
+    return render("audit.html", audit=audit, notices=shareable(audit, notices))
+
+
+def shareable(audit: DataAudit, notices: Sequence[Notice]) -> list[Notice]:
+    """Without the notices that open on a column whose values are withheld, as they may name its levels."""
+    withheld = [quoted(c.name) for c in audit.columns if c.distinct and not (c.levels or c.statistics)]
+    return [notice for notice in notices if not notice.text.startswith(tuple(withheld))]
 
 
 def audit_text(audit: DataAudit) -> str:
