@@ -92,9 +92,19 @@ def _rank_by_counting(cells: Floats, missing: Flags) -> Ranking | None:
 
 def _rank_by_sorting(cells: Floats, missing: Flags) -> Ranking:
     known = len(cells) - np.count_nonzero(missing)
-    # NumPy's vectorised sort gives way to a slow one at the sight of NaN.
-    order = np.argsort(cells if known == len(cells) else np.where(missing, np.inf, cells))[:known]
-    rising = cells.take(order)
+    filled = cells if known == len(cells) else np.where(missing, np.inf, cells)
+    # Sorting is several times as fast as argsort, so each row's number rides in the last bits of its value.
+    last_bits = (1 << len(cells).bit_length()) - 1
+    keys = filled.view(np.int64) ^ (filled.view(np.int64) >> 63 & 2**63 - 1)  # integers in the floats' order
+    keys &= ~last_bits
+    keys |= np.arange(len(cells))
+    keys.sort()
+    order = keys & last_bits
+    rising = filled.take(order)
+    if (rising[1:] < rising[:-1]).any():  # some values differ in those bits alone
+        order = order[np.argsort(rising, kind="stable")]
+        rising = filled.take(order)
+    order, rising = order[:known], rising[:known]
     new = np.ones(known, dtype=np.bool_)
     new[1:] = rising[1:] != rising[:-1]
     codes = np.full(len(cells), MISSING, dtype=np.int32)

@@ -1,6 +1,7 @@
 """The form of every decision tree: binary or multiway, with any policy for missing values."""
 
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,12 +14,14 @@ from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
 from glassmine.forms import tree_text
 from glassmine.forms.form import Form, Prediction, decide, shares
-from glassmine.forms.tree_routing import Reach, Router
+from glassmine.forms.tree_routing import FEW_ROWS, Reach, Router, Shortcuts
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED, Splits
 from glassmine.logic.condition import ALWAYS, Formula, OneOf
 from glassmine.logic.rule import Rules
 
 BLOCK = 1 << 15  # rows that are scored together
+
+T = TypeVar("T")
 
 
 class Node(NamedTuple):
@@ -111,28 +114,33 @@ class Tree(Form, frozen=True, eq=False):
 
     def reach(self, data: Dataset) -> Reach:
         """The share of each row at each node where it ends."""
+        blocks = self._in_blocks(data, lambda found, first: found._replace(row=found.row + first))
+        return Reach(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def _in_blocks(self, data: Dataset, finish: Callable[[Reach, int], T]) -> list[T]:
+        """``finish`` of the reach of each block of rows, and of the number of its first row."""
         used, column = np.unique(self.splits.column, return_inverse=True)
-        fields = [self.schema.inputs[i] for i in used]
-        key = self.splits.key
-        splits = replace(
-            self.splits,
-            column=column.astype(np.int32),
-            key=np.where(self.cuts(), np.nextafter(key, -np.inf), key) if self.strict else key,
-        )
+        fields, key = [self.schema.inputs[i] for i in used], self.splits.key
+        if self.strict:
+            key = np.where(self.cuts(), np.nextafter(key, -np.inf), key)
+        splits = replace(self.splits, column=column.astype(np.int32), key=key)
         nominal = np.array([field.kind == "nominal" for field in fields], dtype=np.bool_)
         router = Router.of(self.parent, splits, self.counts.sum(axis=1), nominal)
+        shortcuts = None
+        if data.n_rows > FEW_ROWS and fields:
+            shortcuts = Shortcuts.of(router, splits, np.array([len(field.levels) for field in fields]))
         columns = [data.cells(field) for field in fields]
 
-        def block(first: int) -> Reach:
+        def block(first: int) -> T:
             size = min(BLOCK, data.n_rows - first)
             cells = np.empty((len(columns), size))
             for line, source in zip(cells, columns, strict=True):
                 copy_cells(source[first : first + size], line)
-            row, node, share = router.reach(cells, np.arange(size), np.zeros(size, np.int64))
-            return Reach(row + first, node, share)
+            if shortcuts is not None:
+                return finish(shortcuts.reach(router, cells), first)
+            return finish(router.reach(cells, np.arange(size), np.zeros(size, np.int64)), first)
 
-        blocks = parallel_map(block, range(0, max(data.n_rows, 1), BLOCK))
-        return Reach(*map(np.concatenate, zip(*blocks, strict=True)))
+        return parallel_map(block, range(0, max(data.n_rows, 1), BLOCK))
 
     def cuts(self) -> Flags:
         """Which keys are thresholds, rather than codes of levels or the end of a scale."""
@@ -142,24 +150,34 @@ class Tree(Form, frozen=True, eq=False):
         )
 
     def predict(self, data: Dataset) -> Prediction:
-        row, node, share = self.reach(data)
-        values, weights = self.values, self.counts.sum(axis=1, keepdims=True)
-        if len(row) > data.n_rows:  # each row that was shared becomes one more node, the blend of its leaves
-            shared = np.bincount(row)[row] > 1
-            first = np.diff(row, prepend=-1) > 0
-            starts = np.flatnonzero(first[shared])
-            values, weights = (
-                np.vstack([table, np.add.reduceat(table[node[shared]] * share[shared, None], starts)])
-                for table in (values, weights)
-            )
-            node = node[first]
-            node[shared[first]] = len(self.parent) + np.arange(len(starts))
-        outcomes = self._outcomes(values).take(node)
-        if self.schema.regression:
-            return Prediction(outcomes)
+        weights = self.counts.sum(axis=1, keepdims=True)
+        by_node = self._report(self.values, weights)
+        by_row = [np.empty((data.n_rows, *table.shape[1:]), table.dtype) for table in by_node]
+
+        def fill(found: Reach, first: int) -> None:
+            row, node, share = found
+            shared = np.flatnonzero(share < 1)
+            for table, out in zip(by_node, by_row, strict=True):
+                if len(shared):
+                    out[first + row] = table.take(node, axis=0)
+                else:
+                    table.take(node, axis=0, out=out[first : first + len(row)], mode="clip")
+            if len(shared):
+                starts = np.flatnonzero(np.diff(row[shared], prepend=-1))
+                leaves, parts = node[shared], share[shared, None]
+                blends = (np.add.reduceat(table[leaves] * parts, starts) for table in (self.values, weights))
+                for blend, out in zip(self._report(*blends), by_row, strict=True):
+                    out[first + row[shared[starts]]] = blend
+
+        self._in_blocks(data, fill)
+        return Prediction(*by_row)
+
+    def _report(self, values: Floats, weights: Floats) -> list[Array]:
+        """The fields of the prediction for leaves, or blends of leaves, with these values and weights."""
+        outcomes = self._outcomes(values)
         if self.smoothing:
-            values = (weights * values + self.smoothing * values[0]) / (weights + self.smoothing)
-        return Prediction(outcomes, values.take(node, axis=0))
+            values = (weights * values + self.smoothing * self.values[0]) / (weights + self.smoothing)
+        return [outcomes] if self.schema.regression else [outcomes, values]
 
     def _outcomes(self, values: Floats) -> Array:
         return values[:, 0] if self.schema.regression else decide(values, self.schema)

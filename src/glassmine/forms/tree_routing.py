@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassmine.base.arrays import Flags, Floats, Ints
+from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.forms.tree_splits import SplitArrays, Splits, offsets
 
 FEW_ROWS = 10_000  # the interpreter routes this many in about the time that Numba takes to load
+MOST_SLOTS = 256  # levels of a nominal input that still get a short cut
 SHARE, UNDECIDED = -2, -3  # as in tree_splits; compiled code may read only the constants of its own file
 
 
@@ -52,6 +53,69 @@ class Router(NamedTuple):
             if needed <= room:
                 return Reach(found.row[:needed], found.node[:needed], found.share[:needed])
             room = needed
+
+
+class Shortcuts(NamedTuple):
+    """The common steps of a tree as arithmetic: a known cell at a single cut, or at a split of few levels.
+
+    The cell ``x`` of ``column[n]`` leads to ``goto[first_slot[n] + (x > cut[n]) + x * scale[n]]``. That is 0
+    at a leaf and wherever ``descend`` must take over.
+    """
+
+    column: Array
+    cut: Floats
+    scale: Floats
+    first_slot: Ints
+    goto: Ints
+
+    @staticmethod
+    def of(router: Router, splits: Splits, n_levels: Ints) -> "Shortcuts":
+        nodes = np.flatnonzero(splits.n_tests)
+        primary = splits.take(nodes)
+        first_key = primary.first_key[primary.first_test[:-1]]
+        n_keys = primary.first_key[primary.first_test[:-1] + 1] - first_key
+        column = primary.column[primary.first_test[:-1]]
+        nominal = router.nominal[column]
+        slots = np.where(nominal, n_levels[column] * (n_levels[column] <= MOST_SLOTS), 2 * (n_keys == 2))
+        first_slot, owner = offsets(slots), np.repeat(np.arange(len(nodes)), slots)
+
+        way = primary.unlisted[owner]
+        keys = np.repeat(np.arange(len(nodes)), n_keys)  # the position in `nodes` of each primary key
+        turn = np.arange(len(keys)) - offsets(n_keys)[keys]
+        keys, turn = keys[slots[keys] > 0], turn[slots[keys] > 0]
+        slot = np.where(nominal[keys], primary.key[first_key[keys] + turn], turn).astype(np.int64)
+        way[first_slot[keys] + slot] = primary.branch[first_key[keys] + turn]
+        goto = router.children[router.first_child[nodes[owner]] + np.maximum(way, 0)] * (way >= 0)
+
+        size, quick = len(splits), slots > 0
+        found = Shortcuts(
+            np.zeros(size, np.uint32),
+            np.full(size, np.inf),
+            np.zeros(size),
+            np.zeros(size, np.int64),
+            np.append(0, goto),
+        )
+        found.column[nodes], found.scale[nodes] = column, quick & nominal
+        found.cut[nodes] = np.where(quick & ~nominal, primary.key[first_key], np.inf)
+        found.first_slot[nodes] = (first_slot[:-1] + 1) * quick
+        return found
+
+    def reach(self, router: Router, cells: Floats) -> Reach:
+        """What ``router`` finds for all rows from the root, leaving it only the rows that need it."""
+        from glassmine.forms.tree_kernels import skim
+
+        node = np.zeros(cells.shape[1], np.int64)
+        skim(self, cells, node)
+        stuck = np.flatnonzero((router.first_child[1:] > router.first_child[:-1]).take(node))
+        rest = router.reach(cells, stuck, node[stuck])
+        if len(rest.row) == len(stuck):
+            node[stuck] = rest.node
+            return Reach(np.arange(len(node)), node, np.ones(len(node)))
+        ends = np.bincount(rest.row, minlength=len(node))
+        row = np.repeat(np.arange(len(node)), np.maximum(ends, 1))
+        found, theirs = Reach(row, node.take(row), np.ones(len(row))), np.flatnonzero(ends.take(row) > 0)
+        found.node[theirs], found.share[theirs] = rest.node, rest.share
+        return found
 
 
 def descend(

@@ -11,15 +11,15 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from glassmine.base.arrays import Flags, Floats
+from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.data.bins import midpoints
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.form import decide
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import SHARE, STOP
 from glassmine.learners.method import Method, MinLeaf, MinSplit
+from glassmine.learners.trees import forest_kernels, pessimistic
 from glassmine.learners.trees import gain_ratio_kernels as kernels
-from glassmine.learners.trees import pessimistic
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import CRITERIA, Frontier, Search
 from glassmine.learners.trees.growth import Choice, grow
@@ -95,15 +95,15 @@ class C50Splitter:
         chosen = np.empty(len(frontier), np.int64)
         kernels.choose(scores, weight, self.largeness, chosen)
 
-        gain, information, branches = scores[:, nodes, chosen]
         split, grouped = chosen >= 0, self.grouped[chosen]
+        branches = scores[kernels.BRANCHES, nodes, chosen]
         # Groups of levels get a last, empty branch for the levels that are absent. Pruning may fill it.
-        arity = np.where(grouped, branches + 1, branches - 1).astype(np.int64) * split
+        arity = (branches + grouped).astype(np.int64) * split
         unlisted = np.where(grouped & split, branches, STOP).astype(np.int32)
         splits = frontier.splits(
             found, chosen.reshape(-1, 1), np.where(split, SHARE, STOP).astype(np.int32), unlisted
         )
-        return Choice(splits, arity, {"gain": gain, "gain ratio": gain / np.where(split, information, 1)})
+        return Choice(splits, arity, {})
 
     def threshold(self, low: Floats, high: Floats) -> Floats:
         return midpoints(low, high)
@@ -140,9 +140,11 @@ def fit(data: TrainingSet, settings: C50Settings) -> Tree:
     risk, filled = (forest.totals @ data.schema.cost_matrix()).min(axis=1), forest.totals.sum(axis=1)
     remark = limits.finish(forest, risk, filled, grew, why)
 
-    parent, splits, totals, statistics = forest.finished(filled)
+    parent, splits, totals, _ = forest.finished(filled)
     values = totals / totals.sum(axis=1, keepdims=True)
-    merit = np.bincount(splits.column, _information(parent, totals)[splits.n_tests > 0], len(data.inputs))
+    information = _information(parent, totals) * (splits.n_tests > 0)
+    merit = np.bincount(splits.column, information[splits.n_tests > 0], len(data.inputs)).astype(np.float64)
+    statistics = {"gain": information / totals.sum(axis=1)}
     tree = Tree(
         data.schema, parent, splits, totals * unit, values, merit, statistics, smoothing=unit, remark=remark
     )
@@ -163,30 +165,14 @@ def _merge_leaves(forest: Forest, data: TrainingSet, splitter: C50Splitter) -> N
     """Under a split of three levels or more, make one leaf of those that predict the same class."""
     nodes, parent = forest.preorder()
     totals, splits = forest.totals, forest.splits
-    filled = totals[nodes].any(axis=1)
-    own = totals[np.where(filled, nodes, nodes[parent])]  # an empty leaf predicts as its parent does
+    filled = totals.any(axis=1)
+    own = totals[np.where(filled[nodes], nodes, nodes[parent])]  # an empty leaf predicts as its parent does
     label = np.empty(len(totals), np.int64)
     label[nodes] = decide(own / own.sum(axis=1, keepdims=True), data.schema)
-    for node in nodes[forest.arity[nodes] >= 3].tolist():
-        split, children = forest.split[node], forest.children(node)
-        test = splits.first_test[split]
-        heirs: dict[int, int] = {}
-        ways = list(range(len(children)))
-        for way, child in enumerate(children):
-            if not forest.arity[child] and (splitter.grouped[splits.column[test]] or totals[child].any()):
-                ways[way] = heirs.setdefault(label[child], way)
-        if len({ways[way] for way, child in enumerate(children) if totals[child].any()}) < 2:
-            continue
-        for way, child in enumerate(children):
-            if ways[way] != way:
-                totals[children[ways[way]]] += totals[child]
-                totals[child] = 0
-        splits.branch[splits.keys(test)] = np.array(ways)[splits.branch[splits.keys(test)]]
-        if splits.unlisted[split] >= 0:
-            splits.unlisted[split] = ways[splits.unlisted[split]]
+    forest_kernels.merge_leaves(forest.links, splits.arrays, nodes, totals, filled, label, splitter.grouped)
 
 
-def _information(parent: np.ndarray, totals: Floats) -> Floats:
+def _information(parent: Ints, totals: Floats) -> Floats:
     """The entropy, times weight, that each node's split removes."""
     shares = totals / totals.sum(axis=1, keepdims=True)
     disorder = -(totals * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)

@@ -10,7 +10,6 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
-from msgspec.structs import replace
 
 from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
@@ -21,7 +20,6 @@ from glassmine.data.dataset import TrainingSet
 from glassmine.data.folds import stratified_folds
 from glassmine.data.roles import find_level
 from glassmine.forms.tree import Tree
-from glassmine.forms.tree_splits import STOP, UNDECIDED
 from glassmine.learners.method import MaxDepth, Method, MinLeaf, MinSplit
 from glassmine.learners.trees.complexity import Loss, grow_sequence
 from glassmine.learners.trees.forest import Finished
@@ -80,22 +78,10 @@ class CartSplitter:
             found.gain[self.limits.barred(frontier)] = 0
         gain = found.gain.max(axis=1)
         primary = np.where(gain > 0, (found.gain >= gain[:, None] * (1 - TIE)).argmax(axis=1), -1)
-        stop, undecided = np.full((2, len(frontier)), [[STOP], [UNDECIDED]], dtype=np.int32)
-        way = frontier.route(frontier.splits(found, primary[:, None].copy(), stop, undecided))
-
         # A tree that is grown only to be tested needs surrogates only where a row can fall back on them.
-        wanted = (self.fallible[primary] | (self.samples[frontier.tree] < 0)) & (self.settings.surrogates > 0)
-        agreeing, sides = frontier.surrogates(found, way, primary, wanted)
-        known, larger = sides.sum(axis=1, keepdims=True) + (gain == 0)[:, None], sides.max(axis=1)
-        agreement = (agreeing / known).round(11)
-        agreement[np.arange(len(frontier)), primary] = 2 * (gain > 0)
-        chosen = (-agreement).argsort(axis=1, kind="stable")[:, : self.settings.surrogates + 1]
-        agreement = np.take_along_axis(agreement, chosen, axis=1)
-        lead = sides[:, 0] - sides[:, 1]
-        missing = np.where(abs(lead) <= TIE * larger, STOP, lead < 0).astype(np.int32)
-        splits = frontier.splits(found, np.where(agreement > 0, chosen, -1), missing, undecided)
-        splits = replace(splits, agreement=np.minimum(agreement[agreement > 0], 1))
-        return Choice(splits, 2 * (gain > 0), {"improvement": gain, "larger side": larger / known[:, 0]})
+        wanted = self.fallible[primary] | (self.samples[frontier.tree] < 0)
+        splits, way, larger = frontier.with_surrogates(found, primary, wanted * self.settings.surrogates)
+        return Choice(splits, 2 * (gain > 0), {"improvement": gain, "larger side": larger}, way)
 
     def threshold(self, low: Floats, high: Floats) -> Floats:
         """CART asks ``x < midpoint``, which is ``x <=`` the float before it."""

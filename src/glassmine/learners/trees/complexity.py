@@ -1,5 +1,6 @@
 """Cost-complexity pruning (Breiman et al., 1984), with the table and the cross-validation of rpart."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -7,17 +8,16 @@ import numpy as np
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.base.progress import progress
-from glassmine.base.threads import parallel_map
-from glassmine.forms.form import TIE
+from glassmine.base.threads import parallel_map, thread_count
 from glassmine.forms.tree_routing import Router
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
-from glassmine.learners.trees.growth import Splitter, grow
+from glassmine.learners.trees.growth import SHARED_FROM, Splitter, grow
 from glassmine.learners.trees.inputs import Inputs
 
 EQUAL = 1e-12  # of the root's risk: prices this close are one price
-GROWN_TOGETHER = 1 << 15  # cases; small trees share a frontier, and so the interpreter's time
+GROWN_TOGETHER = 1 << 18  # cases; small trees share a frontier, and so the interpreter's time
 GROWN_IN_TURN = 1 << 19  # rows from which two trees at once would take too much memory
 
 
@@ -26,16 +26,14 @@ class Loss(NamedTuple):
 
     matrix: Floats
 
-    def risk(self, totals: Floats) -> Floats:
-        """The training loss of each node as a leaf."""
-        return (totals @ self.matrix).min(axis=1) if len(self.matrix) else totals[:, 2].copy()
+    def leaves(self, totals: Floats) -> tuple[Floats, Floats]:
+        """The training loss of each node as a leaf, and its prediction: a mean or the number of a class."""
+        if len(self.matrix):
+            return forest_kernels.leaf_losses(totals, self.matrix)
+        return totals[:, 2].copy(), totals[:, 1].copy()
 
-    def outcome(self, totals: Floats) -> Floats:
-        """What each node predicts: a mean, or the number of a class."""
-        if not len(self.matrix):
-            return totals[:, 1].copy()
-        risks = totals @ self.matrix
-        return np.argmax(risks <= risks.min(axis=1, keepdims=True) * (1 + TIE), axis=1).astype(np.float64)
+    def risk(self, totals: Floats) -> Floats:
+        return self.leaves(totals)[0]
 
 
 class Priced(NamedTuple):
@@ -102,16 +100,17 @@ def grow_sequence(
         advance(len(group))
         return Priced(forest, group, risk, *prices)
 
-    together = max(1, GROWN_TOGETHER // len(rows))
-    groups = [samples[first : first + together] for first in range(0, len(samples), together)]
+    cases = len(samples) * len(rows)
+    workers = thread_count() if cases > 2 * SHARED_FROM else 1
+    groups = np.array_split(samples, min(len(samples), workers * math.ceil(cases / GROWN_TOGETHER / workers)))
     with progress("Growing trees", len(samples)) as advance:
         grown = list(map(priced, groups)) if len(rows) >= GROWN_IN_TURN else parallel_map(priced, groups)
     table = _table(grown[0], cp)
     if fold is not None:
         # Each line is tested in the middle of its range of prices, and the first at the root.
         prices = np.append(np.inf, np.sqrt(table["cp"][1:] * table["cp"][:-1])) * (root_risk or 1)
-        sums = sum(_held_out(inputs, rows, weight, fold, trees, loss, prices, share) for trees in grown)
-        total, squares = np.cumsum(sums, axis=0)[:-1].T
+        changes = [_held_out(inputs, rows, weight, fold, trees, loss, prices, share) for trees in grown]
+        total, squares = np.concatenate(changes).sum(axis=0).cumsum(axis=0)[:-1].T
         table["cv_risk"] = total / (root_risk or 1)
         table["cv_error"] = np.sqrt(np.maximum(squares - total**2 / len(rows), 0)) / (root_risk or 1)
     return Sequence(grown[0], table)
@@ -148,8 +147,8 @@ def _held_out(
     prices: Floats,
     share: Floats,
 ) -> Floats:
-    """How the sums of held-out losses and of their squares change from each price to the next."""
-    forest, changes = trees.forest, np.zeros((len(prices) + 1, 2))
+    """For each tree, how the sums of held-out losses and of their squares change from each price to the next."""
+    forest, changes = trees.forest, np.zeros((len(trees.samples), len(prices) + 1, 2))
     root = np.full(len(share), -1)
     root[trees.samples] = np.arange(len(trees.samples))
     tested = np.flatnonzero(root[fold] >= 0)
@@ -160,8 +159,16 @@ def _held_out(
     worth = trees.worth / share[trees.samples[trees.tree]]
     split_from = np.searchsorted(-prices, -worth, side="right")
     actual = (inputs.label if inputs.n_classes else inputs.value)[rows[tested]].astype(np.float64)
-    outcome = loss.outcome(forest.totals)
+    outcome = loss.leaves(forest.totals)[1]
     forest_kernels.held_out_losses(
-        trees.parent, split_from, outcome, loss.matrix, ends, actual, weight[tested], changes
+        trees.parent,
+        split_from,
+        outcome,
+        loss.matrix,
+        root[fold[tested]],
+        ends,
+        actual,
+        weight[tested],
+        changes,
     )
     return changes

@@ -31,6 +31,10 @@ class Forest(NamedTuple):
         splits = Splits(start, none, start, no_numbers, none, none, none, no_numbers)
         return Forest(first_child, arity, split, totals, splits, {})
 
+    @property
+    def links(self) -> tuple[Ints, Ints, Ints]:
+        return self.first_child, self.arity, self.split
+
     def children(self, node: int) -> range:
         return range(self.first_child[node], self.first_child[node] + self.arity[node])
 
@@ -53,7 +57,7 @@ class Forest(NamedTuple):
                 name: np.concatenate([v, scions.statistics[name]]) for name, v in self.statistics.items()
             },
         )
-        for links in (joined.first_child, joined.arity, joined.split):
+        for links in joined.links:
             links[nodes] = links[len(self.arity) :][: len(nodes)]
         return joined
 

@@ -1,9 +1,16 @@
 """Passes over the nodes of a ``Forest``. Children follow their parent, so a backward loop goes bottom-up."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.kernels import kernel
+
+if TYPE_CHECKING:
+    from glassmine.forms.tree_splits import SplitArrays
+
+TIE = 1e-9
 
 
 @kernel
@@ -21,6 +28,24 @@ def preorder(first_child: Ints, arity: Ints, root: int) -> tuple[Ints, Ints]:
             nodes[top], parent[top] = child, size
         size += 1
     return nodes[:size], parent[:size]
+
+
+@kernel
+def leaf_losses(totals: Floats, loss: Floats) -> tuple[Floats, Floats]:
+    """The least loss of each node as a leaf, and the first class that gives it."""
+    risk, outcome = np.empty(len(totals), np.float64), np.empty(len(totals), np.float64)
+    risks = np.empty(len(loss), np.float64)
+    for node in range(len(totals)):
+        for predicted in range(len(loss)):
+            risks[predicted] = 0.0
+        for actual in range(len(loss)):
+            for predicted in range(len(loss) if totals[node, actual] else 0):
+                risks[predicted] += totals[node, actual] * loss[actual, predicted]
+        risk[node] = np.inf
+        for predicted in range(len(loss)):
+            if risks[predicted] < risk[node] * (1 - TIE):
+                risk[node], outcome[node] = risks[predicted], predicted
+    return risk, outcome
 
 
 @kernel
@@ -67,6 +92,7 @@ def held_out_losses(
     split_from: Ints,
     outcome: Floats,
     loss: Floats,
+    roots: Ints,
     ends: Ints,
     actual: Floats,
     weight: Floats,
@@ -74,20 +100,20 @@ def held_out_losses(
 ) -> None:
     """Add up the losses of rows, and their squares, under each of a sequence of ever larger trees.
 
-    A node is split from the tree numbered ``split_from[node]`` on. ``changes[i]`` gets the sums under tree
+    A node is split from the tree numbered ``split_from[node]`` on. ``changes[root, i]`` gets the sums under tree
     ``i`` less those under the one before. ``loss`` is by [actual, predicted] class, or empty in regression.
     """
     for i in range(len(ends)):
-        node, until = ends[i], len(changes) - 1
+        node, tree, until = ends[i], roots[i], changes.shape[1] - 1
         while node >= 0:
             since = split_from[parent[node]] if parent[node] >= 0 else 0
             if since < until:
                 miss = actual[i] - outcome[node]
                 lost = weight[i] * (loss[int(actual[i]), int(outcome[node])] if len(loss) else miss * miss)
-                changes[since, 0] += lost
-                changes[since, 1] += lost * lost
-                changes[until, 0] -= lost
-                changes[until, 1] -= lost * lost
+                changes[tree, since, 0] += lost
+                changes[tree, since, 1] += lost * lost
+                changes[tree, until, 0] -= lost
+                changes[tree, until, 1] -= lost * lost
             node, until = parent[node], since
 
 
@@ -134,7 +160,7 @@ def spend_errors(
         for node in range(size):  # mark with NaN the cheapest subtrees and all that is inside them
             if node and np.isnan(price[parent[node]]):
                 price[node] = np.nan
-            elif price[node] <= lowest + 1e-9:
+            elif price[node] <= lowest + TIE:
                 spent += errors[node] - below[node]
                 price[node] = np.nan
         if lowest == np.inf or spent > budget:
@@ -144,3 +170,41 @@ def spend_errors(
         budget -= spent
         if budget <= 0:
             return
+
+
+@kernel
+def merge_leaves(
+    links: tuple[Ints, Ints, Ints],
+    splits: "SplitArrays",
+    nodes: Ints,
+    totals: Floats,
+    filled: Flags,
+    label: Ints,
+    grouped: Flags,
+) -> None:
+    """Move sibling leaves of one ``label`` into the first of them; empty ones only under ``grouped`` inputs."""
+    first_child, arity, split = links
+    first_test, column, first_key, _, branch, unlisted, _ = splits
+    heir, goes = np.empty(totals.shape[1], np.int64), np.empty(len(arity), np.int64)
+    for node in nodes:
+        if arity[node] < 3:
+            continue
+        eldest, test, lone = first_child[node], first_test[split[node]], -1
+        for c in range(len(heir)):
+            heir[c] = -1
+        for way in range(arity[node]):
+            child, goes[way] = eldest + way, way
+            if not arity[child] and (filled[child] or grouped[column[test]]):
+                heir[label[child]] = goes[way] = way if heir[label[child]] < 0 else heir[label[child]]
+            if filled[child]:
+                lone = goes[way] if lone in (-1, goes[way]) else -2
+        if lone >= 0:  # a split must keep two branches
+            continue
+        for way in range(arity[node]):
+            for c in range(len(heir) if goes[way] != way else 0):
+                totals[eldest + goes[way], c] += totals[eldest + way, c]
+                totals[eldest + way, c] = 0.0
+        for k in range(first_key[test], first_key[test + 1]):
+            branch[k] = goes[branch[k]]
+        if unlisted[split[node]] >= 0:
+            unlisted[split[node]] = goes[unlisted[split[node]]]

@@ -111,37 +111,43 @@ class Frontier:
         search_kernels.search(self.inputs, self.cases, self.totals, search, numbers, ways)
         return Candidates(*numbers, ways)  # type: ignore[call-arg]
 
-    def splits(self, found: Candidates, chosen: Ints, missing: Codes, unlisted: Codes) -> Splits:
+    def splits(
+        self,
+        found: Candidates,
+        chosen: Ints,
+        missing: Codes,
+        unlisted: Codes,
+        agreement: Floats | None = None,
+    ) -> Splits:
         """Splits that test the inputs ``chosen[node]`` in turn, as far as the first -1.
 
         A cut is left open: its two keys are the values on either side, until growth ends and settles it.
         """
         slots, nominal = self.inputs.first_slot, self.inputs.nominal
         tests = frontier_kernels.collect(slots, nominal, chosen, found.low, found.high, found.ways)
-        return Splits(*tests, unlisted, missing, np.ones(len(tests[1])))
+        return Splits(*tests, unlisted, missing, np.ones(len(tests[1])) if agreement is None else agreement)
 
-    def route(self, splits: Splits) -> Codes:
-        """The branch of each case, or else STOP or SHARE."""
-        way = np.empty(len(self.cases.row), np.int32)
+    def route(self, splits: Splits, way: Codes | None = None) -> Codes:
+        """The branch of each case, or else its node's ``missing``. Given ``way``, fill in what it left open."""
+        way = np.full(len(self.cases.row), UNDECIDED, np.int32) if way is None else way
         frontier_kernels.route(self.inputs, self.cases, splits.arrays, way)
         return way
 
-    def surrogates(
-        self, found: Candidates, way: Codes, primary: Ints, wanted: Flags
-    ) -> tuple[Floats, Floats]:
-        """Overwrite the other inputs' candidates with the splits that best mimic ``way``, where ``wanted``.
+    def with_surrogates(self, found: Candidates, primary: Ints, most: Ints) -> tuple[Splits, Codes, Floats]:
+        """Binary splits on the inputs ``primary``, each with up to ``most[node]`` surrogates, best first.
 
-        Returns the weight that each sends the same way (0 if no better than going with the larger side),
-        and the weight on the two sides of each node.
+        A row that none of them places goes to the larger side, or stops if the sides are equal. Also returns
+        the way of each case by the primary alone, and the larger side's share of each node.
         """
-        agreeing, sides = np.zeros_like(found.gain), np.zeros((len(self), 2))
-        surrogate_kernels.search(
-            self.inputs, self.cases, way, primary, wanted, sides, agreeing, found.low, found.high, found.ways
+        chosen, undecided = primary.reshape(-1, 1), np.full(len(self), UNDECIDED, dtype=np.int32)
+        way = self.route(self.splits(found, chosen, undecided, undecided))
+        chosen, agreement, missing, larger = surrogate_kernels.search(
+            self.inputs, self.cases, way, primary, most, found.low, found.high, found.ways
         )
-        return agreeing, sides
+        return self.splits(found, chosen, missing, undecided, agreement), way, larger
 
-    def divide(self, splits: Splits, arity: Ints) -> "Division":
-        way, first_child = self.route(splits), offsets(arity)
+    def divide(self, splits: Splits, arity: Ints, way: Codes | None) -> "Division":
+        way, first_child = self.route(splits, way), offsets(arity)
         first, end, row, weight, moved = frontier_kernels.deal(self.cases, way, first_child)
         cases = Cases(first, end, row, weight, self.cases.order[:0])
         depth, tree = np.repeat(self.depth + 1, arity), np.repeat(self.tree, arity)

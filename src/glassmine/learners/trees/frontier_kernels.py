@@ -10,6 +10,7 @@ from numpy import uint64
 
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.base.kernels import kernel
+from glassmine.learners.trees.inlining import inlined
 
 if TYPE_CHECKING:
     from glassmine.forms.tree_splits import SplitArrays
@@ -38,7 +39,13 @@ def add_up(label: Array, value: Floats, cases: "Cases", totals: Floats) -> None:
     for node in range(len(cases.first)):
         first, end = cases.first[node], cases.end[node]
         rows, weight = cases.row[first:end], cases.weight[first:end]
-        if len(label):
+        if len(label) and totals.shape[1] == 2:  # sums in registers do not wait for one another's stores
+            one = other = 0.0
+            for i in range(len(rows)):
+                part = weight[i] * label[rows[i]]
+                one, other = one + (weight[i] - part), other + part
+            totals[node, 0], totals[node, 1] = one, other
+        elif len(label):
             for i in range(len(rows)):
                 totals[node, label[rows[i]]] += weight[i]
         elif len(rows):
@@ -60,8 +67,11 @@ def collect(
 ) -> tuple[Ints, Codes, Ints, Floats, Codes]:
     """The first five arrays of the ``Splits`` that ``chosen`` picks from the candidates."""
     room = 0
-    for j in chosen.flat:
-        room += first_slot[j + 1] - first_slot[j] if j >= 0 else 0
+    for node in range(len(chosen)):
+        for j in chosen[node]:
+            if j < 0:
+                break
+            room += first_slot[j + 1] - first_slot[j]
     first_test, first_key = np.empty(len(chosen) + 1, np.int64), np.empty(chosen.size + 1, np.int64)
     column, key, branch = (
         np.empty(chosen.size, np.int32),
@@ -78,8 +88,6 @@ def collect(
                 branch[keys] = ways[node, first_slot[j] + slot]
                 key[keys] = slot if nominal[j] else high[node, j] if slot else low[node, j]
                 keys += branch[keys] >= 0
-                if keys == room:
-                    break
             column[tests] = j
             tests += 1
             first_key[tests] = keys
@@ -89,38 +97,50 @@ def collect(
 
 @kernel
 def route(inputs: "Inputs", cases: "Cases", splits: "SplitArrays", way: Codes) -> None:
+    """Decide the cases whose ``way`` is UNDECIDED."""
     first_test, column, first_key, key, branch, unlisted, missing = splits
-    by_level = np.empty(inputs.first_slot[-1], np.int32)
+    by_level, waiting = np.empty(inputs.first_slot[-1] + 1, np.int32), np.empty(len(way), np.uint32)
     for node in range(len(cases.first)):
-        rows, ways = cases.row[cases.first[node] : cases.end[node]], way[cases.first[node] : cases.end[node]]
-        for i in range(len(rows)):
-            ways[i] = UNDECIDED
-        still_open = len(rows)
+        n = 0
+        for case in range(uint64(cases.first[node]), uint64(cases.end[node])):
+            waiting[uint64(n)] = case
+            n += way[case] == UNDECIDED
         for test in range(first_test[node], first_test[node + 1]):
-            if not still_open:
+            if not n:
                 break
             j, first, last = column[test], first_key[test], first_key[test + 1] - 1
-            cells, nominal = inputs.cells[j], inputs.nominal[j]
-            if nominal:
+            if inputs.nominal[j]:
                 for level in range(inputs.first_slot[j + 1] - inputs.first_slot[j]):
                     by_level[level] = unlisted[node]
                 for k in range(first, last + 1):
                     by_level[int(key[k])] = branch[k]
-            for i in range(len(rows)):
-                cell = cells[rows[i]]
-                if ways[i] != UNDECIDED or np.isnan(cell):
-                    continue
-                if nominal:
-                    ways[i] = by_level[uint64(cell)]
+            cells, asked, n = inputs.cells[j], n, 0
+            for i in range(asked):
+                case = waiting[i]
+                cell = cells[cases.row[case]]
+                if np.isnan(cell):
+                    answer = UNDECIDED
+                elif inputs.nominal[j]:
+                    answer = by_level[uint64(np.int64(cell))]
                 else:
-                    k = first + (cell > key[first] and first < last)
-                    for further in range(first + 1, last):
-                        k += cell > key[further]
-                    ways[i] = branch[uint64(k)]
-                still_open -= ways[i] != UNDECIDED
-        for i in range(len(rows) if still_open else 0):
-            if ways[i] == UNDECIDED:
-                ways[i] = missing[node]
+                    answer = branch[_bracket(key, first, last, cell)]
+                way[case] = answer
+                if answer == UNDECIDED:
+                    waiting[n] = case
+                    n += 1
+        for i in range(n):
+            way[waiting[i]] = missing[node]
+
+
+@inlined
+def _bracket(key: Floats, first: int, last: int, cell: float) -> int:
+    """The first key that ``cell`` does not exceed, or the last."""
+    if last == first + 1:
+        return uint64(first + (cell > key[uint64(first)]))
+    at = first
+    for k in range(first, last):
+        at += cell > key[k]
+    return uint64(at)
 
 
 @kernel

@@ -9,6 +9,7 @@ import numpy as np
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
 from glassmine.base.kernels import kernel
+from glassmine.learners.trees.inlining import inlined
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.inputs import Inputs
@@ -18,6 +19,7 @@ LEAST_GAIN = 1e-4  # also by how much a later pair of groups must be the better 
 ALIKE = 1e-3  # levels whose class proportions are this close are joined first
 NEARLY = 0.999
 SLACK = 1e-9
+XLGX = np.arange(2048) * np.log2(np.maximum(np.arange(2048), 1))  # most counts are small whole numbers
 MOST_GROUPS = 100  # joining pairs takes cubic time, so more levels than this are pooled beforehand
 
 
@@ -41,7 +43,7 @@ def score_levels(
         for j in range(inputs.n_ordered, len(inputs.binned)):
             column, origin = inputs.binned[j], inputs.first_bin[j] - inputs.first_bin[inputs.n_ordered] + 1
             slot, n_levels = inputs.first_slot[column], inputs.first_bin[j + 1] - inputs.first_bin[j] - 1
-            v = large = 0
+            v = large = np.int64(0)
             for level in range(n_levels):
                 mass[v] = 0.0
                 for c in range(k):
@@ -69,19 +71,22 @@ def score_levels(
                     ways[node, slot + levels[i]] = best[i]
             else:
                 gain, information = _measure(mass, disorder, v, disorder[v], known, weight[node])
-                branches = n_levels + 1
+                branches = n_levels
                 for level in range(n_levels):
                     ways[node, slot + level] = level
             scores[GAIN, node, column], scores[INFORMATION, node, column] = gain, information
             scores[BRANCHES, node, column] = branches
 
 
-@kernel
+@inlined
 def _xlgx(x: float) -> float:
+    whole = np.int64(x)
+    if whole == x and 0 <= whole < len(XLGX):
+        return XLGX[whole]
     return x * np.log2(x) if x > 0 else 0.0
 
 
-@kernel
+@inlined
 def _disorder(groups: Floats, one: int, other: int, part: float, mass: float) -> float:
     """Of the group ``one`` together with ``part`` of ``other``; they weigh ``mass``."""
     order = 0.0
@@ -93,7 +98,7 @@ def _disorder(groups: Floats, one: int, other: int, part: float, mass: float) ->
     return _xlgx(mass) - order
 
 
-@kernel
+@inlined
 def _measure(
     mass: Floats, disorder: Floats, r: int, before: float, known: float, weight: float
 ) -> tuple[float, float]:
@@ -105,7 +110,7 @@ def _measure(
     return before / weight, spread / weight
 
 
-@kernel
+@inlined
 def _group(
     groups: Floats,
     mass: Floats,
@@ -172,13 +177,13 @@ def _group(
                 loss[min(x, other), max(x, other)] = _loss(groups, mass, disorder, x, other)
 
 
-@kernel
+@inlined
 def _loss(groups: Floats, mass: Floats, disorder: Floats, one: int, other: int) -> float:
     """The disorder that joining two groups adds."""
     return _disorder(groups, one, other, 1.0, mass[one] + mass[other]) - disorder[one] - disorder[other]
 
 
-@kernel
+@inlined
 def _join_alike(groups: Floats, mass: Floats, disorder: Floats, group: Ints, v: int) -> int:
     """Join each level to the first group with the same class proportions, and return the number of groups.
 
@@ -221,7 +226,7 @@ def score_cuts(found: tuple[Floats, ...], weight: Floats, numeric: Flags, scores
                 )
                 scores[GAIN, node, j] = (gain[node, j] / np.log(2.0) - np.log2(tried)) / whole
                 scores[INFORMATION, node, j] = (_xlgx(whole) - sides) / whole
-                scores[BRANCHES, node, j] = 3
+                scores[BRANCHES, node, j] = 2
 
 
 @kernel

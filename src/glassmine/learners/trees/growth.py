@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from glassmine.base.arrays import Flags, Floats, Ints
+from glassmine.base.arrays import Codes, Flags, Floats, Ints
 from glassmine.base.threads import checkpoint, parallel_map, thread_count
 from glassmine.forms.tree_splits import Splits
 from glassmine.learners.trees.forest import Forest
@@ -23,6 +23,7 @@ class Choice(NamedTuple):
     splits: Splits
     arity: Ints
     statistics: dict[str, Floats]
+    way: Codes | None = None  # of the cases, as far as the splitter has routed them already
 
 
 class Splitter(Protocol):
@@ -63,12 +64,12 @@ class _Growth:
 
     def step(self, frontier: Frontier, ids: Ints, choice: Choice) -> tuple[Frontier, Ints]:
         """Apply ``choice``, and return the children that are to grow on, with their ids."""
-        division = frontier.divide(choice.splits, choice.arity)
+        division = frontier.divide(choice.splits, choice.arity, choice.way)
         with self.lock:
             base = self.size
             self.size += len(division.children)
             self.totals.append(division.children.totals)
-            self.steps.append((ids, base + division.first_child[:-1], choice))
+            self.steps.append((ids, base + division.first_child[:-1], choice._replace(way=None)))
         growing = self.splitter.splittable(division.children)
         return division.frontier(growing), base + growing.nonzero()[0]
 

@@ -101,10 +101,9 @@ def prune(
         size = len(forest.arity)
         verdicts, walk = verdicts.extended(size), _walk(weight, size, inputs.n_classes)
         orders = Orders(*np.empty((2, size), np.int64), np.empty(n_rows, np.uint32), np.empty(n_rows))
-        links = (forest.first_child, forest.arity, forest.split)
         count = kernels.prune(
             (inputs.cells, inputs.nominal, inputs.label),
-            links,
+            forest.links,
             forest.splits.arrays,
             forest.totals,
             estimator,

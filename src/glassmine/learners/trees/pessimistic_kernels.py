@@ -7,6 +7,7 @@ from numpy import uint64
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.kernels import kernel
+from glassmine.learners.trees.inlining import inlined
 
 if TYPE_CHECKING:
     from glassmine.forms.tree_splits import SplitArrays
@@ -57,8 +58,11 @@ def prune(
                     arity[child] *= walk.heavy[child]
                     estimate[child] = _estimate(estimator, totals, child)
                     state[child], may_regrow[child] = NEW if arity[child] else SETTLED, may_regrow[node]
-                elif trial >= 0 and walk.heavy[child] and not arity[child]:
-                    raised += _estimate(estimator, walk.counts, child)
+                elif trial >= 0 and walk.heavy[child]:
+                    if _unchanged(totals, walk.counts, child):  # no new row comes here, so it needs no visit
+                        raised, walk.heavy[child] = raised + estimate[child], False
+                    elif not arity[child]:
+                        raised += _estimate(estimator, walk.counts, child)
             if trial < 0:
                 state[node] = WAITING
 
@@ -116,7 +120,7 @@ def prune(
     return n_orders
 
 
-@kernel
+@inlined
 def _sort_rows(
     table: Table, splits: "SplitArrays", split: int, node: int, eldest: int, end: int, walk: "Walk"
 ) -> None:
@@ -172,7 +176,7 @@ def _sort_rows(
             walk.at[child] += 1
 
 
-@kernel
+@inlined
 def _weigh_branches(
     estimator: "Estimator", node: int, eldest: int, end: int, counts: Floats, heavy: Flags, pooled: Floats
 ) -> None:
@@ -187,7 +191,7 @@ def _weigh_branches(
     pooled[node] = _estimate(estimator, counts, pool)
 
 
-@kernel
+@inlined
 def _next_branch(
     cells: Floats,
     column: int,
@@ -223,7 +227,7 @@ def _next_branch(
             return child
 
 
-@kernel
+@inlined
 def _raisable(
     nominal: Flags, links: Links, splits: "SplitArrays", totals: Floats, estimator: "Estimator", node: int
 ) -> int:
@@ -242,7 +246,15 @@ def _raisable(
     return best
 
 
-@kernel
+@inlined
+def _unchanged(totals: Floats, counts: Floats, node: int) -> bool:
+    change = 0.0
+    for c in range(counts.shape[1]):
+        change += abs(counts[node, c] - totals[node, c])
+    return change < SLACK
+
+
+@inlined
 def _weight(estimator: "Estimator", counts: Floats, node: int) -> float:
     total = 0.0
     for c in range(counts.shape[1]):
@@ -250,7 +262,7 @@ def _weight(estimator: "Estimator", counts: Floats, node: int) -> float:
     return total
 
 
-@kernel
+@inlined
 def _estimate(estimator: "Estimator", counts: Floats, node: int) -> float:
     """A leaf's errors plus a margin for chance. The margin is that of the counts before any class weights."""
     factor, best, n = estimator.class_weight, 0, 0.0
@@ -265,7 +277,7 @@ def _estimate(estimator: "Estimator", counts: Floats, node: int) -> float:
     return _upper_limit(n, errors, estimator.confidence, estimator.deviate) * factor[1 - min(best, 1)]
 
 
-@kernel
+@inlined
 def _upper_limit(n: float, errors: float, confidence: float, z: float) -> float:
     """The upper confidence limit of the number of errors in ``n`` cases."""
     e = max(errors, 1.0)

@@ -11,6 +11,7 @@ from numpy import uint64
 
 from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.base.kernels import kernel
+from glassmine.learners.trees.inlining import inlined, prefetch
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.frontier import Cases, Search
@@ -24,13 +25,15 @@ LARGEST_SHARE = 25.0
 MOST_ENUMERATED = 12  # levels whose every subset is tried
 HALF, POSITION = uint64(32), uint64(2**32 - 1)
 NO_RANK = POSITION
+AHEAD = 24  # a node's rows lie far apart, so they are fetched this many before they are counted
+XLOGX = np.arange(2048) * np.log(np.maximum(np.arange(2048), 1))  # most counts are small whole numbers
 
 # The gain, the positions on either side of the cut, the weight below it, and the number of admissible cuts.
 Cut: TypeAlias = tuple[float, int, int, float, int]
 
 
-@kernel
-def count(
+@inlined
+def _count(
     bins: Array,
     start: int,
     stop: int,
@@ -43,7 +46,10 @@ def count(
 ) -> None:
     """Add each case's amount to ``table[(bin - origin) * width + label]``, for a range of binned inputs."""
     stride, shift = uint64(width), uint64(origin * width)
+    for i in range(min(AHEAD, len(rows))):
+        prefetch(bins, rows[i])
     for i in range(len(rows)):
+        prefetch(bins, rows[min(i + AHEAD, len(rows) - 1)])
         row, place, added = rows[i], uint64(label[i]) - shift, amount[i]
         for j in range(uint64(start), uint64(stop)):
             table[bins[row, j] * stride + place] += added
@@ -66,7 +72,7 @@ def tabulate(
                 else:
                     label[i] = power
                     amount[i] = amount[i] * (inputs.value[rows[i]] - totals[node, 1]) if power else weight[i]
-            count(
+            _count(
                 inputs.bins,
                 start,
                 len(inputs.binned),
@@ -126,7 +132,7 @@ def search(
         for sweep in range(1 if inputs.n_classes else 2):
             for i in range(0 if inputs.n_classes else n):
                 label[i], amount[i] = sweep, pairs[2 * i + 1] if sweep else pairs[2 * i] - pairs[2 * i + 1]
-            count(inputs.bins, zero, stop, rows, label, amount, k, zero, table)
+            _count(inputs.bins, zero, stop, rows, label, amount, k, zero, table)
 
         for j in range(len(inputs.ranked)):
             column, entries = inputs.ranked[j], cases.order[first * len(inputs.ranked) + j * n :][:n]
@@ -161,12 +167,14 @@ def search(
                 size[b] = 0.0
             for i in range(n):
                 label[i], amount[i] = 0, 1.0
-            count(inputs.bins, zero, stop, rows, label, amount, zero + 1, zero, size)
+            _count(inputs.bins, zero, stop, rows, label, amount, zero + 1, zero, size)
         for j in range(stop):
             column, origin = inputs.binned[j], inputs.first_bin[j] + 1
-            v, total, room = _occupied(table, k, origin, inputs.first_bin[j + 1], mass, sizes, known, present)
+            v, total, room = _occupied(table, k, origin, inputs.first_bin[j + 1], mass, sizes, present)
             if v < 2:
                 continue
+            for c in range(k):
+                known[c] = whole[c] - table[(origin - 1) * k + c]
             least = max(rule.min_leaf, min(LARGEST_SHARE, rule.leaf_share[column] * total)) - SLACK
             slots = inputs.first_slot[column]
             if j >= inputs.n_ordered and most > 2 and v <= MOST_ENUMERATED:
@@ -178,7 +186,7 @@ def search(
                     ways[node, slots + present[i] - origin] = (subset >> i ^ subset) & 1
                 continue
             if j >= inputs.n_ordered:
-                _line_up(table, k, present, v, mass, known, total, score)
+                _line_up(table, k, present, v, mass, known, total, score, left)
             cut = _scan_bins(table, k, present, v, mass, sizes, least, room, left, known, total, criterion)
             if cut[0] > 0:
                 value = inputs.bin_value
@@ -200,7 +208,7 @@ def search(
                     ways[node, slots], ways[node, slots + 1] = 0, 1
 
 
-@kernel
+@inlined
 def _longest(first: Ints, end: Ints) -> int:
     longest = 0
     for node in range(len(first)):
@@ -208,7 +216,7 @@ def _longest(first: Ints, end: Ints) -> int:
     return longest
 
 
-@kernel
+@inlined
 def _record(
     found: Floats,
     node: int,
@@ -229,12 +237,15 @@ def _record(
     found[KNOWN, node, column], found[SPAN, node, column] = known, span
 
 
-@kernel
+@inlined
 def _xlogx(x: float) -> float:
+    whole = np.int64(x)
+    if whole == x and uint64(whole) < uint64(len(XLOGX)):
+        return XLOGX[uint64(whole)]
     return x * np.log(x) if x > 0 else 0.0
 
 
-@kernel
+@inlined
 def _purity(left: Floats, known: Floats, k: int, below: float, total: float, criterion: int) -> float:
     """The gain of a split, plus a constant: the purity that ``left = known`` gives."""
     above, one, other = total - below, 0.0, 0.0
@@ -252,7 +263,7 @@ def _purity(left: Floats, known: Floats, k: int, below: float, total: float, cri
     return one * one / (4 * total * below * above) if above > 0 else 0.0
 
 
-@kernel
+@inlined
 def _admissible(entries: Array, filled: int, pairs: Floats, least: float, by_rows: bool) -> tuple[int, int]:
     """The range of positions after which a cut leaves enough on both sides."""
     start, end, below, above = -1, filled, 0.0, 0.0
@@ -265,18 +276,13 @@ def _admissible(entries: Array, filled: int, pairs: Floats, least: float, by_row
     return max(start, 0), end
 
 
-@kernel
+@inlined
 def _scan_two_classes(
     entries: Array, start: int, end: int, pairs: Floats, second: float, total: float, criterion: int
 ) -> Cut:
-    """The best cut of a sorted list. Most cuts are dismissed by one comparison, with no division.
-
-    With ``excess`` more of the second class below a cut than chance would put there, the Gini gain is
-    ``scale * excess² / (below * above)``. Under another scale that is chi-square, which entropy's gain
-    never exceeds.
-    """
+    """The best cut of a sorted list. Most cuts are dismissed by one comparison, with no division."""
     mean = second / total
-    scale = 2 * total if criterion == GINI else total / (mean * (1 - mean))
+    scale = _scale(mean, total, criterion)
     best, at, left, cuts = 0.0, 0, 0.0, 0
     below, excess, bar = 0.0, 0.0, TIE * total / scale
     for i in range(uint64(end)):
@@ -287,21 +293,32 @@ def _scan_two_classes(
         apart = (entries[i] ^ entries[i + uint64(1)] > POSITION) & (np.int64(i) >= start)
         cuts += apart
         if excess * excess > bar * below * (total - below) and apart:
-            if criterion == GINI:
-                gain = scale * excess * excess / (below * (total - below))
-            else:
-                gain = _information(excess, below, total - below, mean, best)
+            gain = _gain_of_two(excess, below, total - below, mean, best, criterion)
             if gain > best + TIE * total:
                 best, at, left, bar = gain, np.int64(i), below, gain / scale
     return best, at, at + 1, left, cuts
 
 
-@kernel
-def _information(excess: float, below: float, above: float, mean: float, best: float) -> float:
-    """The gain in entropy of two classes, or 0 where a bound without logarithms shows it under ``best``.
+@inlined
+def _scale(mean: float, total: float, criterion: int) -> float:
+    """With two classes, no cut gains more than ``scale * excess² / (below * above)``.
+
+    ``excess`` is the weight of the second class below the cut, beyond its ``mean`` share. For Gini that is
+    the gain itself, and for entropy it is chi-square.
+    """
+    return 2 * total if criterion == GINI else total / (mean * (1 - mean))
+
+
+@inlined
+def _gain_of_two(
+    excess: float, below: float, above: float, mean: float, best: float, criterion: int
+) -> float:
+    """The gain of a cut of two classes, or 0 where a bound without logarithms shows it under ``best``.
 
     The bound: a share p diverges from the mean by at most (p - mean)² / 2, over the least q(1 - q) between.
     """
+    if criterion == GINI:
+        return 2 * (below + above) * excess * excess / (below * above)
     p, q, spread = mean + excess / below, mean - excess / above, mean * (1 - mean)
     one, other = below * min(spread, p * (1 - p)), above * min(spread, q * (1 - q))
     if excess * excess * (one + other) < 2 * best * one * other and min(one, other) > 0:
@@ -310,7 +327,7 @@ def _information(excess: float, below: float, above: float, mean: float, best: f
     return after - (below + above) * (_xlogx(mean) + _xlogx(1 - mean))
 
 
-@kernel
+@inlined
 def _scan_classes(
     entries: Array,
     start: int,
@@ -340,9 +357,9 @@ def _scan_classes(
     return best, at, at + 1, weight, cuts
 
 
-@kernel
+@inlined
 def _occupied(
-    table: Floats, k: int, first: int, end: int, mass: Floats, sizes: Floats, known: Floats, present: Ints
+    table: Floats, k: int, first: int, end: int, mass: Floats, sizes: Floats, present: Ints
 ) -> tuple[int, float, float]:
     """List one input's occupied bins in ``present``; return their number, weight and size."""
     v, total, room = 0, 0.0, 0.0
@@ -355,15 +372,10 @@ def _occupied(
         v += weight > 0
         total += weight
         room += sizes[b]
-    for c in range(k):
-        weight = 0.0
-        for i in range(v):
-            weight += table[uint64(present[i] * k + c)]
-        known[c] = weight
     return v, total, room
 
 
-@kernel
+@inlined
 def _scan_bins(
     table: Floats,
     k: int,
@@ -379,18 +391,32 @@ def _scan_bins(
     criterion: int,
 ) -> Cut:
     """The best cut between neighbours in ``present``."""
-    base = _purity(known, known, k, total, total, criterion)
     best, at, weight, cuts, below, size = 0.0, 0, 0.0, 0, 0.0, 0.0
+    if k == 2 and criterion != TWOING:
+        mean, excess = known[1] / total, 0.0
+        scale = _scale(mean, total, criterion)
+        bar = TIE * total / scale
+        for i in range(v - 1):
+            b = uint64(present[i])
+            below, size = below + mass[b], size + sizes[b]
+            excess += table[b + b + uint64(1)] - mean * mass[b]
+            admissible = min(size, room - size) >= least
+            cuts += admissible
+            if admissible & (excess * excess > bar * below * (total - below)):
+                gain = _gain_of_two(excess, below, total - below, mean, best, criterion)
+                if gain > best + TIE * total:
+                    best, at, weight, bar = gain, i, below, gain / scale
+        return best, at, at + 1, weight, cuts
+    base = _purity(known, known, k, total, total, criterion)
     for c in range(k):
         left[c] = 0.0
     for i in range(v - 1):
         b = uint64(present[i])
-        for c in range(k):
-            left[c] += table[b * uint64(k) + uint64(c)]
-        below += mass[b]
-        size += sizes[b]
+        below, size = below + mass[b], size + sizes[b]
         if room - size < least:
             break
+        for c in range(k):
+            left[c] += table[b * uint64(k) + uint64(c)]
         if size >= least:
             cuts += 1
             gain = _purity(left, known, k, below, total, criterion) - base
@@ -399,7 +425,7 @@ def _scan_bins(
     return best, at, at + 1, weight, cuts
 
 
-@kernel
+@inlined
 def _enumerate(
     table: Floats,
     k: int,
@@ -436,13 +462,21 @@ def _enumerate(
     return best, chosen
 
 
-@kernel
+@inlined
 def _line_up(
-    table: Floats, k: int, present: Ints, v: int, mass: Floats, known: Floats, total: float, score: Floats
+    table: Floats,
+    k: int,
+    present: Ints,
+    v: int,
+    mass: Floats,
+    known: Floats,
+    total: float,
+    score: Floats,
+    axis: Floats,
 ) -> None:
     """Sort levels by their share of the first class or, with more than two, along the principal component."""
     if k > 2:
-        _project(table, k, present, v, mass, known, total, score)
+        _project(table, k, present, v, mass, known, total, score, axis)
     for i in range(v if k == 2 else 0):
         score[i] = table[present[i] * 2] / mass[present[i]]
     gap = 1
@@ -458,12 +492,19 @@ def _line_up(
         gap //= 3
 
 
-@kernel
+@inlined
 def _project(
-    table: Floats, k: int, present: Ints, v: int, mass: Floats, known: Floats, total: float, score: Floats
+    table: Floats,
+    k: int,
+    present: Ints,
+    v: int,
+    mass: Floats,
+    known: Floats,
+    total: float,
+    score: Floats,
+    axis: Floats,
 ) -> None:
     """Score the levels' class proportions on their first principal component, by power iteration."""
-    axis = np.empty(k, np.float64)
     for c in range(k):
         axis[c] = np.sqrt(c + 2.0)  # a start that no simple symmetry of the classes is orthogonal to
     for _ in range(30):

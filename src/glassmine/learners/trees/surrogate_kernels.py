@@ -5,18 +5,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy import uint64
 
-from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
+from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.base.kernels import kernel
+from glassmine.learners.trees.inlining import inlined, prefetch
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.frontier import Cases
     from glassmine.learners.trees.inputs import Inputs
 
-UNDECIDED = -3  # as in forms.tree_splits
+STOP, UNDECIDED = -1, -3  # as in forms.tree_splits
 TIE = 1e-11  # per unit of weight
 FEWEST = 2  # cases on each side of a cut, and cases that a split of levels gets wrong
 HALF, POSITION = uint64(32), uint64(2**32 - 1)
 NO_RANK = POSITION
+AHEAD = 24  # a node's rows lie far apart, so they are fetched this many before they are counted
 LEFT, RIGHT, OPEN = range(3)  # where the primary sent a case: the columns of a table
 
 
@@ -26,78 +28,107 @@ def search(
     cases: "Cases",
     way: Codes,
     primary: Ints,
-    wanted: Flags,
-    sides: Floats,
-    agreeing: Floats,
+    most: Ints,
     low: Floats,
     high: Floats,
     ways: Codes,
-) -> None:
-    longest, n_bins = 0, inputs.first_bin[-1]
-    for node in range(len(primary)):
-        longest = max(longest, cases.end[node] - cases.first[node])
+) -> tuple[Ints, Floats, Codes, Floats]:
+    """Overwrite the other inputs' ``low``, ``high`` and ``ways`` with the splits that best mimic ``way``.
+
+    Returns each node's inputs in the order to ask them, the agreement of all those, the side for a row that
+    none places, and the larger side's share.
+    """
+    n_nodes, n_inputs = low.shape
+    longest, width, n_bins = 0, 1, inputs.first_bin[-1]
+    for node in range(n_nodes):
+        longest, width = (
+            max(longest, cases.end[node] - cases.first[node]),
+            max(width, min(most[node] + 1, n_inputs)),
+        )
+    chosen, agreement = np.empty((n_nodes, width), np.int64), np.empty(n_nodes * width, np.float64)
+    missing, larger = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.float64)
     lean = np.empty(longest, np.float64)  # a case's weight if it went left, minus that if right, else 0
     table, tally = np.empty((n_bins, 3), np.float64), np.empty((n_bins, 3), np.float64)
+    agreeing, n_tests = np.empty(n_inputs, np.float64), 0
 
-    for node in range(len(primary)):
-        first, n = cases.first[node], cases.end[node] - cases.first[node] if primary[node] >= 0 else 0
-        rows, weight, went = cases.row[first : first + n], cases.weight[first:], way[first:]
-        left, right, plain = 0.0, 0.0, True
-        for i in range(n):
-            left += weight[i] * (went[i] == LEFT)
-            right += weight[i] * (went[i] == RIGHT)
-            lean[i] = weight[i] * (np.int64(went[i] == LEFT) - np.int64(went[i] == RIGHT))
-            plain &= weight[i] == 1
-        sides[node, 0], sides[node, 1] = left, right
-        if not n or not wanted[node]:
+    for node in range(n_nodes):
+        chosen[node, 0], missing[node], larger[node] = primary[node], STOP, 0.0
+        if primary[node] < 0:
             continue
+        first, end = cases.first[node], cases.end[node]
+        rows, weight, went = cases.row[first:end], cases.weight[first:end], way[first:end]
+        left, right, plain = 0.0, 0.0, True
+        for i in range(len(rows)):
+            one, other = weight[i] * (went[i] == LEFT), weight[i] * (went[i] == RIGHT)
+            left, right, lean[i] = left + one, right + other, one - other
+            plain &= weight[i] == 1
         margin = TIE * (left + right)
+        missing[node] = STOP if abs(left - right) <= margin else right > left
+        larger[node], agreement[n_tests] = max(left, right) / (left + right), 1.0
+        n_tests += 1
 
-        for j in range(len(inputs.ranked)):
-            column, entries = inputs.ranked[j], cases.order[first * len(inputs.ranked) + j * n :][:n]
-            if column != primary[node]:
-                best, at, flipped = _scan(entries, lean, left, right, margin)
-                if best:
-                    cells, slot = inputs.cells[column], inputs.first_slot[column]
-                    agreeing[node, column], ways[node, slot], ways[node, slot + 1] = (
-                        best,
-                        flipped,
-                        not flipped,
-                    )
-                    low[node, column] = cells[rows[entries[at] & POSITION]]
-                    high[node, column] = cells[rows[entries[at + 1] & POSITION]]
+        for j in range(n_inputs):
+            agreeing[j] = 0.0
+        for j in range(len(inputs.ranked) if most[node] else 0):
+            column, entries = (
+                inputs.ranked[j],
+                cases.order[first * len(inputs.ranked) + j * len(rows) :][: len(rows)],
+            )
+            if column == primary[node]:
+                continue
+            agreeing[column], at, flipped = _scan(entries, lean, left, right, margin)
+            if agreeing[column]:
+                ways[node, inputs.first_slot[column]], ways[node, inputs.first_slot[column] + 1] = (
+                    flipped,
+                    not flipped,
+                )
+                low[node, column] = inputs.cells[column, rows[entries[at] & POSITION]]
+                high[node, column] = inputs.cells[column, rows[entries[at + 1] & POSITION]]
 
-        _count(inputs.bins, rows, went, weight, np.bool_(False), table)
-        if not plain:
-            _count(inputs.bins, rows, went, weight, np.bool_(True), tally)
         counts = table if plain else tally
-        for j in range(len(inputs.binned)):
+        for sweep in range(2 - plain if most[node] else 0):
+            _count(inputs.bins, rows, went, weight, sweep > 0, tally if sweep else table)
+        for j in range(len(inputs.binned) if most[node] else 0):
             column, origin, end = inputs.binned[j], inputs.first_bin[j] + 1, inputs.first_bin[j + 1]
             slot = inputs.first_slot[column]
             if column == primary[node]:
                 continue
             if j >= inputs.n_ordered:
-                best = _assign_levels(table, counts, origin, end, left, right, ways[node, slot:])
-                agreeing[node, column] = best if best > max(left, right) + margin else 0.0
+                agreeing[column] = _assign_levels(table, counts, origin, end, left, right, ways[node], slot)
                 continue
-            best, below, above, flipped = _scan_bins(table, counts, origin, end, left, right, margin)
-            if best:
-                agreeing[node, column], ways[node, slot], ways[node, slot + 1] = best, flipped, not flipped
-                low[node, column], high[node, column] = inputs.bin_value[below], inputs.bin_value[above]
+            agreeing[column], below, above, flipped = _scan_bins(
+                table, counts, origin, end, left, right, margin
+            )
+            ways[node, slot], ways[node, slot + 1] = flipped, not flipped
+            low[node, column], high[node, column] = inputs.bin_value[below], inputs.bin_value[above]
+
+        for turn in range(1, width):  # best first; of equals, the first input
+            best, bar = -1, max(left, right)
+            for j in range(n_inputs):
+                if agreeing[j] > bar + margin:
+                    best, bar = j, agreeing[j]
+            chosen[node, turn] = best
+            if best < 0:
+                break
+            agreement[n_tests], agreeing[best] = bar / (left + right), 0.0
+            n_tests += 1
+    return chosen, agreement[:n_tests], missing, larger
 
 
-@kernel
+@inlined
 def _count(bins: Array, rows: Array, went: Codes, weight: Floats, by_rows: bool, table: Floats) -> None:
-    cells = table.reshape(-1)
-    for cell in range(len(cells)):
-        cells[cell] = 0.0
+    for i in range(min(AHEAD, len(rows))):
+        prefetch(bins, rows[i])
+    for b in range(len(table)):
+        table[b, LEFT] = table[b, RIGHT] = table[b, OPEN] = 0.0
     for i in range(len(rows)):
+        prefetch(bins, rows[min(i + AHEAD, len(rows) - 1)])
         row, side, added = rows[i], uint64(went[i] if went[i] >= 0 else OPEN), 1.0 if by_rows else weight[i]
         for j in range(bins.shape[1]):
-            cells[bins[row, j] * uint64(3) + side] += added
+            table[bins[row, j], side] += added
 
 
-@kernel
+@inlined
 def _scan(entries: Array, lean: Floats, left: float, right: float, margin: float) -> tuple[float, int, bool]:
     """The best cut of a sorted list: its agreeing weight, its position, and whether low values go right.
 
@@ -132,7 +163,7 @@ def _scan(entries: Array, lean: Floats, left: float, right: float, margin: float
     return best, at, flipped
 
 
-@kernel
+@inlined
 def _scan_bins(
     table: Floats, counts: Floats, origin: int, end: int, left: float, right: float, margin: float
 ) -> tuple[float, int, int, bool]:
@@ -155,9 +186,9 @@ def _scan_bins(
     return best, below, above, flipped
 
 
-@kernel
+@inlined
 def _assign_levels(
-    table: Floats, counts: Floats, origin: int, end: int, left: float, right: float, ways: Codes
+    table: Floats, counts: Floats, origin: int, end: int, left: float, right: float, ways: Codes, slot: int
 ) -> float:
     """Send each level where most of it went, or if it is torn, to the larger side. Returns the agreement."""
     larger = LEFT if left - table[origin - 1, LEFT] > right - table[origin - 1, RIGHT] else RIGHT
@@ -165,7 +196,7 @@ def _assign_levels(
     for b in range(uint64(origin), uint64(end)):
         one, other = table[b, LEFT], table[b, RIGHT]
         side = np.int64(other > one) | (np.int64(other == one) & larger)
-        ways[b - uint64(origin)] = side if one + other > 0 else UNDECIDED
+        ways[b - uint64(origin) + uint64(slot)] = side if one + other > 0 else UNDECIDED
         agreeing += max(one, other)
         wrong += counts[b, uint64(1 - side)]
     return agreeing if wrong >= FEWEST else 0.0
