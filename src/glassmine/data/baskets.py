@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 
 from glassmine.base.arrays import Array, Codes, Flags
-from glassmine.base.errors import GlassmineError, unknown
+from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import note
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data import bins, levels, sources, text
+from glassmine.data.cells import are_single
 from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles
@@ -21,6 +22,7 @@ from glassmine.data.read import Source, open_table, read
 from glassmine.data.roles import is_identifier
 from glassmine.data.schema import value_text
 from glassmine.data.sources import delimited, frames
+from glassmine.data.sources.header import is_value
 from glassmine.data.table import Table
 
 BINS = 4  # for a number in an ordinary table
@@ -73,34 +75,42 @@ def _read(source: Source, reading: Reading, exclude: Sequence[str]) -> Baskets:
         try:
             table = open_table(path, reading)
         except GlassmineError as error:
-            if layout or not path.expanduser().is_file():
+            if layout or isinstance(error.__cause__, OSError):
                 raise
             raise GlassmineError(f"{error} If each line is a basket, set `baskets` to 'lines'.") from error
     else:
         table = open_table(source, reading)
-    for name in exclude:
-        if name not in table.frame.columns:
-            raise unknown("column", name, table.frame.columns)
+    table.require(exclude)
     kept = [name for name in table.frame.columns if name not in exclude]
-    lists = [name for name in kept if table.frame[name].dtype in (pl.List, pl.Array, pl.Object)]
+    lists = [name for name in kept if table.columns[name].dtype in (pl.List, pl.Array, pl.Object)]
     if len(lists) == 1 and len(kept) <= 2:
-        return replace(_from_lists(table.frame[lists[0]].to_list()), name=table.name)
+        return replace(_from_lists(table.columns[lists[0]].to_list()), name=table.name)
     if layout == "lines":
-        return replace(_from_lists(table.frame[kept].rows()), name=table.name)
-    if layout == "pairs" or (not layout and len(kept) == 2 and _is_transaction(table.frame[kept[0]])):
+        return replace(
+            _from_lists(list(zip(*(table.columns[name] for name in kept), strict=True))), name=table.name
+        )
+    if layout == "pairs" or (
+        not layout and len(kept) == 2 and _is_transaction(kept[0], table.columns[kept[0]])
+    ):
         return _from_pairs(table, kept, announced=not layout)
+    if not layout and table.written and _is_padded_lines(list(table.columns.values())):
+        raise GlassmineError(
+            f"The rows of {table.name} look like baskets of differing lengths. Set `baskets` to 'lines' "
+            "(and `header` to 1 if the first line holds no items), or to 'table'."
+        )
     data = read(source if isinstance(source, Dataset) else table, reading)
     return _from_table(data, [c for c in data.columns if c.name not in exclude], layout)
 
 
 def _from_file(path: Path, reading: Reading) -> Baskets:
-    content = text.as_utf8(text.unpacked(path), path.name, reading.encoding)
+    content = text.decode(text.unpacked(path), path.name, reading.encoding).encode()
     separator = delimited.chosen_separator(reading) or _separator(content, reading)
     skipped = {*reading.skipped, *range(1, (reading.header or 0) + 1)}
     if b'"' in content or skipped:
         dialect = delimited.Dialect(separator, '"')
         rows = [r.cells for r in delimited.rows(content, dialect, path.name) if r.line not in skipped]
-        sizes, cells = [len(row) for row in rows], pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)
+        sizes = np.array([len(row) for row in rows], dtype=np.int64)
+        cells = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)
     else:
         split = pl.Series(
             re.split("\r\n?|\n", content.decode()) if b"\r" in content else content.decode().split("\n")
@@ -132,15 +142,23 @@ def _from_lists(rows: Sequence[Iterable[object] | None]) -> Baskets:
             raise GlassmineError(f"A basket is a list of items, but basket {number:,} is {row!r}.")
         lists.append([] if row is None else row if isinstance(row, list) else list(row))
     cells = frames.from_values(list(chain.from_iterable(lists)))
-    if cells.dtype == pl.Object:
-        raise GlassmineError("An item is a name or a number, but some of these are lists.")
     owner = np.repeat(np.arange(len(lists), dtype=np.int32), [len(row) for row in lists])
     return _gathered(owner, len(lists), cells, written=False)
 
 
-def _is_transaction(series: pl.Series) -> bool:
+def _is_padded_lines(columns: list[pl.Series]) -> bool:
+    """Whether each column is emptier than the one before, and the first two share their names."""
+    gaps = [series.null_count() for series in columns]
+    if len(gaps) < 3 or gaps != sorted(gaps) or gaps[-1] <= len(columns[0]) / 2:
+        return False
+    first, second = (set(series.drop_nulls().unique()) for series in columns[:2])
+    shared = [name for name in first & second if isinstance(name, str) and not is_value(name)]
+    return len(shared) > max(3, len(second) / 2)
+
+
+def _is_transaction(name: str, series: pl.Series) -> bool:
     """Whether the first of two columns names baskets: by its name, or by coming in many short runs."""
-    if _TRANSACTION.search(series.name):
+    if _TRANSACTION.search(name):
         return True
     count = series.n_unique()
     return not series.dtype.is_float() and count > 2 and count == len(series.rle()) < len(series)
@@ -156,10 +174,15 @@ def _from_pairs(table: Table, names: list[str], announced: bool) -> Baskets:
         note(
             f"Each {quoted(names[0])} is a basket of {quoted(names[1])}. Otherwise set `baskets` to 'table'."
         )
-    keys, owner = _named(table.frame[names[0]], table.written)
-    cells = table.frame[names[1]]
+    keys, owner = _named(table.columns[names[0]], table.written)
+    cells = table.columns[names[1]]
     if (own := table.declared.get(names[1])) and own.codes:
-        cells = read(Table(cells.to_frame(), declared=table.declared), Reading()).to_frame().to_series()
+        cells = (
+            read(Table(cells.to_frame(names[1]), declared=table.declared), Reading())
+            .to_frame()
+            .to_series()
+            .alias("")
+        )
     if lost := np.count_nonzero(owner < 0):
         note(f"Set aside {counted(lost, 'row')} with no {quoted(names[0])}.")
         cells, owner = cells.filter(owner >= 0), owner[owner >= 0]
@@ -168,6 +191,8 @@ def _from_pairs(table: Table, names: list[str], announced: bool) -> Baskets:
 
 def _named(cells: pl.Series, written: bool) -> tuple[tuple[str, ...], Codes]:
     """The names that occur in a column, and each cell's position among them."""
+    if not are_single(cells):
+        raise GlassmineError("An item is a name or a number, but some of these are lists or bytes.")
     found = levels.distinct(cells.cast(pl.String) if cells.dtype == pl.Enum else cells)
     names = levels.levels_of(found.texts, written)
     key = levels.tidy if written else str

@@ -18,11 +18,11 @@ from glassmine.data.schema import KIND_WORDS, Field
 TOLERATED_SHARE = 0.2  # of a column's filled cells; with more unusable, it cannot be read as its type
 
 
-def encode(series: pl.Series, field: Field, conventions: Conventions) -> Column:
-    """Read a column that is to be scored as ``field``. A field with no levels takes those it finds."""
-    own = conventions.table.declared.get(series.name)
-    if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object):
-        raise GlassmineError(f"{quoted(series.name)} should hold single values, not {series.dtype}.")
+def encode(name: str, field: Field, conventions: Conventions) -> Column:
+    """Read the column ``name`` as ``field``. A field with no levels takes those it finds."""
+    series, own = conventions.table.columns[name], conventions.table.declared.get(name)
+    if not are_single(series):
+        raise GlassmineError(f"{quoted(field.name)} should hold single values, not {series.dtype}.")
     series = blanked(series, conventions.reading.missing_texts, field, own)
     if field.categorical:
         return _as_levels(series, field, own, conventions.table.written)
@@ -35,8 +35,12 @@ def encode(series: pl.Series, field: Field, conventions: Conventions) -> Column:
     found = levels.distinct(series)
     texts = pl.Series(found.texts, dtype=pl.String)
     read = dates.moments(texts)
-    values = read.values(conventions.order(series.name, texts, read, field), field.kind)
+    values = read.values(conventions.order(field.name, texts, read, field), field.kind)
     return checked(series, field, by_row(values, found))
+
+
+def are_single(series: pl.Series) -> bool:
+    return not (series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object))
 
 
 def blanked(series: pl.Series, texts: tuple[str, ...], *fields: Field | None) -> pl.Series:
@@ -55,11 +59,7 @@ def blanked(series: pl.Series, texts: tuple[str, ...], *fields: Field | None) ->
         absent = cells.is_in(texts) | numbers.is_in(as_numbers.to_list())
     for low, high in ranges:
         absent |= numbers.is_between(low, high)
-    return (
-        series.to_frame("cell")
-        .select(pl.when(~absent.fill_null(False)).then("cell"))["cell"]
-        .alias(series.name)
-    )
+    return series.to_frame("cell").select(pl.when(~absent.fill_null(False)).then("cell"))["cell"]
 
 
 def by_row(values: Floats, found: levels.Distinct) -> Floats:
@@ -91,7 +91,7 @@ def checked(series: pl.Series, field: Field, values: Floats) -> Column:
         junk, read = texts.filter(~numerals.markers(texts)), int(np.count_nonzero(usable))
         if len(junk) > max(2, TOLERATED_SHARE * (read + len(junk))) or len(junk) > read:
             raise GlassmineError(
-                f"{quoted(series.name)} should hold {KIND_WORDS[field.kind]}, "
+                f"{quoted(field.name)} should hold {KIND_WORDS[field.kind]}, "
                 f"but {counted(len(junk), 'cell')} "
                 f"cannot be read so, such as {quoted(junk[0])}. Correct them, or list them in `missing`."
             )
@@ -133,7 +133,7 @@ def _as_numbers(series: pl.Series, field: Field, conventions: Conventions) -> Fl
     labels = {label: code for code, label in field.codes}
     texts = pl.Series([labels.get(t) or meanings.get(t.lower(), t) for t in found.texts], dtype=pl.String)
     read = numerals.numerals(texts)
-    values = read.values(conventions.decimal(series.name, texts, read, field))
+    values = read.values(conventions.decimal(field.name, texts, read, field))
     units = read.units.unique().to_list()
     fitting = [unit for unit in units if unit in ("", field.unit) or (not field.unit and is_sign(unit))]
     values = np.where(read.units.is_in(fitting).to_numpy(), values, np.nan)

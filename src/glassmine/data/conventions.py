@@ -97,13 +97,22 @@ class Conventions:
 
     @cached_property
     def _samples(self) -> list[pl.Series]:
-        texts = (spread(series).drop_nulls() for series in self.table.frame if series.dtype == pl.String)
+        texts = (
+            spread(s).cast(pl.String).drop_nulls()
+            for s in self.table.columns.values()
+            if s.dtype in (pl.String, pl.Enum)
+        )
         return [sample for sample in texts if sample.str.contains("[0-9][.,/-][0-9]").any()]
 
     @cached_property
     def _marks(self) -> set[Mark]:
         columns = (numerals(sample) for sample in self._samples)
-        return {mark for read in columns if read.readable.mean() > 0.9 for mark in read.shown_marks()}
+        marks = {mark for read in columns if read.readable.mean() > 0.9 for mark in read.shown_marks()}
+        parsed = (
+            spread(s) for s in self.table.columns.values() if s.dtype == pl.Float64 and self.table.separator
+        )
+        parsed_as_read = any((series % 1 > 0).any() for series in parsed)
+        return marks | {"."} if parsed_as_read else marks
 
     @cached_property
     def _orders(self) -> set[Order]:

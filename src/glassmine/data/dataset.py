@@ -76,7 +76,7 @@ class Dataset:
 
     def to_frame(self) -> pl.DataFrame:
         """The cells as they were read: numbers, dates and levels, with null where one is missing."""
-        return pl.DataFrame([_decoded(column) for column in self.columns])
+        return pl.DataFrame([_decoded(column).alias(column.name) for column in self.columns])
 
     def __repr__(self) -> str:
         rows = [
@@ -91,11 +91,9 @@ def _decoded(column: Column) -> pl.Series:
     field = column.field
     if field.categorical:
         codes = pl.Series(column.cells)
-        labels = pl.Series(
-            field.name, field.labels().tolist(), pl.String if field.label_type == "text" else None
-        )
+        labels = pl.Series(field.labels().tolist(), dtype=pl.String if field.label_type == "text" else None)
         return labels.gather(codes.set(codes < 0, None))
-    values = pl.Series(field.name, column.cells, nan_to_null=True)
+    values = pl.Series(column.cells, nan_to_null=True)
     if field.kind == "date":
         return values.cast(pl.Int32).cast(pl.Date)
     return (values.cast(pl.Int64) * 1000).cast(pl.Datetime("ms")) if field.kind == "datetime" else values

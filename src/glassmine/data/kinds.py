@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from glassmine.base.arrays import Flags, Floats
+from glassmine.base.arrays import Flags
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import note, warn
 from glassmine.base.words import counted, listing, quoted
@@ -26,19 +26,20 @@ _DIGIT_EARLY = re.compile(r"\W{0,4}\d|[A-Za-z]{3,9}\W+(?:[A-Za-z]{3,9}\W+)?\d+\W
 _LIKELY_MISSING = {"?", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "\\N"}
 
 
-def decide(series: pl.Series, conventions: Conventions) -> Column:
+def decide(name: str, conventions: Conventions) -> Column:
     """Type and encode a column for training."""
-    reading, own = conventions.reading, conventions.table.declared.get(series.name)
-    field = own or Field(series.name, "nominal")
+    reading, own = conventions.reading, conventions.table.declared.get(name)
+    series, written = conventions.table.columns[name], conventions.table.written
+    field = own or Field(name, "nominal")
     if reading.missing_texts:
         field = replace(field, missing=tuple(dict.fromkeys(field.missing + reading.missing_texts)))
     series = cells.blanked(series, (), field)
-    chosen = reading.types.get(series.name)
+    chosen = reading.types.get(name)
     if chosen is not None and not isinstance(chosen, str):
         return _in_order(series, field, chosen, conventions)
     if chosen is not None and chosen not in get_args(Kind):
         raise unknown("type", chosen, get_args(Kind))
-    kind: Kind | None = chosen or (own.kind if own else _stored_kind(series))  # type: ignore[assignment]
+    kind: Kind | None = chosen or (own.kind if own else _stored_kind(name, series, written))  # type: ignore[assignment]
     if kind is None:
         return _from_text(series, field, conventions)
     if kind in ("nominal", "ordinal"):
@@ -51,16 +52,16 @@ def decide(series: pl.Series, conventions: Conventions) -> Column:
         return spelt
     if kind == "numeric" and series.dtype.is_numeric():
         return cells.checked(series, field, cells.stored_numbers(series))
-    return cells.encode(series, field, conventions)
+    return cells.encode(name, field, conventions)
 
 
-def _stored_kind(series: pl.Series) -> Kind | None:
+def _stored_kind(name: str, series: pl.Series, written: bool) -> Kind | None:
     """The kind that a column's storage implies; None for text."""
     dtype = series.dtype
-    if dtype == pl.String:
+    if dtype == pl.String or (written and dtype == pl.Enum):
         return None if series.null_count() < len(series) else "numeric"
-    if dtype in (pl.Int64, pl.UInt64, pl.Int128) and _too_long(series.min(), series.max()):
-        note(_LONG_NOTE.format(quoted(series.name)))
+    if dtype in (pl.Int64, pl.UInt64) and _too_long(series.min(), series.max()):
+        note(_LONG_NOTE.format(quoted(name)))
         return "nominal"
     if dtype.is_numeric() or dtype in (pl.Duration, pl.Null):
         return "numeric"
@@ -78,7 +79,7 @@ def _too_long(*extremes: object) -> bool:
 
 def _from_text(series: pl.Series, field: Field, conventions: Conventions) -> Column:
     written = conventions.table.written
-    if written and (values := _plain(series)) is not None:
+    if written and series.dtype == pl.String and (values := numerals.plain_column(series)) is not None:
         return cells.checked(series, replace(field, kind="numeric"), values)
     found = levels.distinct(series)
     filled = [text for text in found.texts[:: 1 + len(found.texts) // 1000] if text.strip()]
@@ -102,14 +103,6 @@ def _from_text(series: pl.Series, field: Field, conventions: Conventions) -> Col
                 )
             return column
     return _categorical(series, found, field, conventions)
-
-
-def _plain(series: pl.Series) -> Floats | None:
-    first = series[0]
-    if first and first[0].isalpha() and first.lower() not in numerals.MARKERS:
-        return None
-    values = numerals.plain(series)
-    return values if values is not None and np.isfinite(values).any() else None
 
 
 def _fits(field: Field, found: levels.Distinct, texts: pl.Series, readable: Flags, noun: str) -> bool:
@@ -178,7 +171,7 @@ def _dates(
 def _categorical(series: pl.Series, found: levels.Distinct, field: Field, conventions: Conventions) -> Column:
     written = conventions.table.written
     if not field.levels:
-        stated = series.dtype == pl.Enum
+        stated = series.dtype == pl.Enum and not written
         names = tuple(filter(str.strip, found.texts)) if stated else levels.levels_of(found.texts, written)
         field = replace(field, levels=names, label_type=levels.label_type(series, names, written))
         if field.kind == "ordinal" and not stated and field.label_type == "text":

@@ -16,6 +16,9 @@ from glassmine.data.dates import only_days
 from glassmine.data.schema import Field, LabelType
 from glassmine.data.table import spread
 
+BLOCK = 50_000  # cells whose hashes stay in the cache
+
+_OTHER = -2
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+|\d+,(?!\d{3}$)\d+)(e[+-]?\d{1,3})?", re.IGNORECASE | re.ASCII)
 _PADDED = re.compile(r"0\d")
 
@@ -51,28 +54,45 @@ def distinct(series: pl.Series, expected: Sequence[str] = ()) -> Distinct:
         return Distinct([exact(float(t)) for t in texts] if series.dtype.is_float() else texts, positions)
     cells = as_text(series)
     texts = list(expected) or sorted(text for text in spread(cells).unique().to_list() if text is not None)
-    found = cells.cast(pl.Enum(texts), strict=False)
-    codes = _codes(found)
-    if found.null_count() > cells.null_count():
-        rows = (found.is_null() & cells.is_not_null()).arg_true()
+    codes = _by_hash(cells, texts)
+    if codes.min(initial=0) == _OTHER:
+        rows = np.flatnonzero(codes == _OTHER)
         rest = cells.gather(rows)
-        more = rest.unique().sort()
-        codes = codes.copy()
-        codes[rows.to_numpy()] = _codes(rest.cast(pl.Enum(more))) + len(texts)
-        texts += more.to_list()
+        texts = list(dict.fromkeys([*texts, *rest.unique().sort().to_list()]))
+        codes[rows] = _codes(rest.cast(pl.Enum(texts)))
     return Distinct(texts, codes)
+
+
+def _by_hash(cells: pl.Series, texts: list[str]) -> Codes:
+    """Positions in ``texts`` by 64-bit hash, at three times the speed of a cast to Enum.
+
+    Cells that are none of the texts, or whose text lost its slot to another, are ``_OTHER``.
+    """
+    keys = pl.Series([*texts, None], dtype=pl.String).hash().to_numpy().view(np.int64)
+    mask = min(64 << len(keys).bit_length(), 1 << 22) - 1
+    slots = np.zeros(mask + 1, dtype=np.intp)
+    slots[keys & mask] = [*range(len(texts)), MISSING]
+    codes = np.empty(len(cells), dtype=np.int32)
+    for start in range(0, len(cells), BLOCK):
+        hashes = cells.slice(start, BLOCK).hash().to_numpy().view(np.int64)
+        found = slots.take(hashes & mask)
+        found[keys.take(found) != hashes] = _OTHER
+        codes[start : start + BLOCK] = found
+    return codes
 
 
 def as_text(series: pl.Series) -> pl.Series:
     if series.dtype == pl.Datetime:
         return series.dt.to_string("%Y-%m-%d" if only_days(series) else "%Y-%m-%d %H:%M:%S")
+    if series.dtype == pl.Duration:
+        return series.dt.to_string("polars")
     return series if series.dtype == pl.String else series.cast(pl.String)
 
 
 def _codes(enum: pl.Series) -> Codes:
     physical = enum.to_physical()
     if enum.null_count():
-        return physical.cast(pl.Int32).fill_null(MISSING).to_numpy()
+        physical = physical.cast(pl.Int32 if physical.dtype != pl.UInt8 else pl.Int16).fill_null(MISSING)
     return physical.to_numpy().astype(np.int32)
 
 
@@ -83,11 +103,8 @@ def tidy(text: str) -> str:
 
 def levels_of(texts: Iterable[str], written: bool) -> tuple[str, ...]:
     """The levels of a nominal column: numbers by value, anything else in the order of Unicode."""
-    if written:
-        levels = list({tidy(text): text.strip() for text in sorted(texts, reverse=True)}.values())
-    else:
-        levels = list(texts)
-    levels = sorted(level for level in levels if level.strip())
+    spellings = {tidy(text): text.strip() for text in sorted(texts)}.values() if written else texts
+    levels = sorted(level for level in spellings if level.strip())
     if all(map(_NUMBER.fullmatch, levels)):
         levels.sort(key=lambda level: Decimal(level.replace(",", ".")))
     return tuple(levels)
@@ -105,7 +122,9 @@ def label_type(series: pl.Series, levels: Sequence[str], written: bool) -> Label
         return "boolean" if set(levels) <= {"true", "false"} else "text"
     if not (written or series.dtype.is_numeric()) or not all(map(_NUMBER.fullmatch, levels)):
         return "text"
-    if not series.dtype.is_float() and all(re.fullmatch(r"0|-?[1-9]\d{0,17}", level) for level in levels):
+    if (written or not series.dtype.is_float()) and all(
+        re.fullmatch(r"0|-?[1-9]\d{0,17}", level) for level in levels
+    ):
         return "integer"
     return "float" if series.dtype.is_float() else "text"
 
@@ -114,23 +133,19 @@ def positions(texts: Sequence[str], field: Field, own: Field | None = None) -> l
     """The level of ``field`` that each text stands for. ``own`` is what the texts' source declares."""
     find = _Finder(field.levels)
     if own is not None and own.codes and own is not field:
-        labels = _labelled(texts, own)
-        by_label, by_code = [find(label) for label in labels], positions(texts, field)
         # A source may number the same labels otherwise, so its own labels go first.
-        return (
-            by_label
-            if any(p != MISSING for p, a, b in zip(by_label, labels, texts, strict=True) if a != b)
-            else by_code
-        )
-    direct = [find(text) for text in texts]
+        labels = _labelled(texts, own)
+        if any(find(label) != MISSING for label, text in zip(labels, texts, strict=True) if label != text):
+            return [find(label) for label in labels]
     if not field.codes:
-        return direct
-    coded = [find(label) for label in _labelled(texts, field)]
-    # Labels may be digits themselves, so the whole column decides whether it holds codes or labels.
-    first, second = (
-        (direct, coded) if own is None and direct.count(MISSING) < coded.count(MISSING) else (coded, direct)
-    )
-    return [b if a == MISSING else a for a, b in zip(first, second, strict=True)]
+        return [find(text) for text in texts]
+    # Labels may be digits themselves, so one that is no code shows that the column holds labels.
+    labels, names = _labelled(texts, field), {label for _, label in field.codes}
+    as_labels = own is not field and not (names - dict(field.codes).keys()).isdisjoint(texts)
+    return [
+        find(text if as_labels and text in names else label)
+        for text, label in zip(texts, labels, strict=True)
+    ]
 
 
 def _labelled(texts: Sequence[str], field: Field) -> list[str]:

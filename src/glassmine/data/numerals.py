@@ -38,6 +38,15 @@ def markers(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars().str.to_lowercase().is_in(MARKERS).fill_null(False)
 
 
+def plain_column(cells: pl.Series) -> Floats | None:
+    """As ``plain``, for a column that may hold anything: it must have a number, and words are seen at once."""
+    first = cells[0]
+    if first and first[0].isalpha() and first.lower() not in MARKERS:
+        return None
+    values = plain(cells)
+    return values if values is not None and (np.isfinite(values[0]) or np.isfinite(values).any()) else None
+
+
 def plain(cells: pl.Series) -> Floats | None:
     """The quick way, for a column of nothing but 12, -0.5, 1e3 and markers. None if it needs a closer look.
 

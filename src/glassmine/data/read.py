@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-import polars as pl
-
-from glassmine.base.errors import GlassmineError, unknown
+from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import Notice, announce, collected, note, silenced
 from glassmine.base.threads import parallel_map
 from glassmine.base.words import listing
@@ -83,22 +81,21 @@ def _has(data: Dataset, field: Field) -> bool:
     return own.kind == field.kind or (own.categorical and field.categorical)
 
 
-def _usable(table: Table) -> list[pl.Series]:
-    columns = table.frame.get_columns()
-    if odd := {s.name: None for s in columns if s.dtype.is_nested() or s.dtype in (pl.Binary, pl.Object)}:
+def _usable(table: Table) -> list[str]:
+    if odd := [name for name, series in table.columns.items() if not cells.are_single(series)]:
         note(f"Left out, as their cells are lists, records or bytes: {listing(odd)}.")
-    return [series for series in columns if series.name not in odd]
+    if index := [name for name in table.columns if name.startswith("__index_level_")]:
+        note(f"Left out as the row index that pandas saved: {listing(index)}.")
+    left_out = {*odd, *index}
+    return [name for name in table.columns if name not in left_out]
 
 
-def _decided(table: Table, columns: list[pl.Series], reading: Reading) -> list[Column]:
+def _decided(table: Table, names: list[str], reading: Reading) -> list[Column]:
     if reading.types:
         reading = replace(reading, types={str(name): kind for name, kind in reading.types.items()})
-        names = dict.fromkeys(table.frame.columns)
-        for name in reading.types:
-            if name not in names:
-                raise unknown("column", name, names)
+        table.require(reading.types)
     conventions = Conventions(table, reading)
-    return _each(lambda i: kinds.decide(columns[i], conventions), len(columns), table)
+    return _each(lambda i: kinds.decide(names[i], conventions), len(names), table)
 
 
 def _retyped(data: Dataset, reading: Reading) -> Dataset:
@@ -111,7 +108,7 @@ def _retyped(data: Dataset, reading: Reading) -> Dataset:
         reading = replace(reading, types={**earlier, **reading.types})
     names = [name for name in data.names if name in chosen or reading.missing_texts]
     with collected() as notices:
-        fresh = {c.name: c for c in _decided(table, [table.frame[name] for name in names], reading)}
+        fresh = {c.name: c for c in _decided(table, names, reading)}
     return replace(
         data,
         columns=tuple(fresh.get(column.name, column) for column in data.columns),
@@ -140,25 +137,21 @@ def _loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def _matched(table: Table, fields: Sequence[Field]) -> list[pl.Series]:
-    """Each field's column: by its exact name, else ignoring case and spacing."""
-    columns = {series.name: series for series in table.frame.get_columns()}
-    absent = [field.name for field in fields if field.name not in columns]
-    if absent:
-        exact = {field.name for field in fields}
-        others = [name for name in columns if name not in exact]
-        alike: dict[str, list[str]] = {}
-        for name in others:
+def _matched(table: Table, fields: Sequence[Field]) -> list[str]:
+    """The name of each field's column: exactly its own, else ignoring case and spacing."""
+    found = {field.name: field.name for field in fields if field.name in table.columns}
+    alike: dict[str, list[str]] = {}
+    for name in table.columns:
+        if name not in found:
             alike.setdefault(_loosely(name), []).append(name)
-        for name in absent:
-            candidates = alike.pop(_loosely(name), [])
+    for field in fields:
+        if field.name not in found and (candidates := alike.pop(_loosely(field.name), [])):
             if len(candidates) > 1:
                 raise GlassmineError(
-                    f"The model needs {listing([name])}, which could be any of {listing(candidates)} in "
-                    f"{table.name}. Give one of them exactly that name."
+                    f"The model needs {listing([field.name])}, which could be any of {listing(candidates)} "
+                    f"in {table.name}. Give one of them exactly that name."
                 )
-            if candidates:
-                columns[name] = columns[candidates[0]]
-        if absent := [name for name in absent if name not in columns]:
-            raise GlassmineError(f"The model needs {listing(absent)}, which {table.name} does not have.")
-    return [columns[field.name] for field in fields]
+            found[field.name] = candidates[0]
+    if absent := [field.name for field in fields if field.name not in found]:
+        raise GlassmineError(f"The model needs {listing(absent)}, which {table.name} does not have.")
+    return [found[field.name] for field in fields]

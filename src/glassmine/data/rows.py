@@ -33,28 +33,31 @@ def only_cases(table: Table, reading: Reading) -> Table:
             note(f"Skipped {counted(empty, 'empty row')}.")
     if frame.height == 0:
         raise GlassmineError(f"{table.name} has a header but no rows.")
+    cases = replace(table, frame=frame)
+    columns = list(cases.columns.values())
     if frame.height > 3 and frame.width > 1 and 0 not in reading.skipped:
-        if units := _units(frame):
+        if units := _units(columns):
             raise GlassmineError(
                 f"Line {table.first_line} of {table.name} looks like units or more of the header "
                 f"({listing(units, most=3)}). Set `skip` to {table.first_line} to leave it out, "
                 "or to 0 to keep it."
             )
-        if _totals(frame):
+        if _totals(columns):
             raise GlassmineError(
                 f"The last row of {table.name} looks like totals. Set `skip` to -1 to leave it out, "
                 "or to 0 to keep it."
             )
-    return replace(table, frame=frame)
+    return cases
 
 
-def _units(frame: pl.DataFrame) -> list[str]:
+def _units(columns: list[pl.Series]) -> list[str]:
     """The words in the first row, if it has words above numbers and nothing that a case would have."""
-    first = frame.row(0)
+    first = [series[0] for series in columns]
     if any(cell is not None and (not isinstance(cell, str) or is_value(cell)) for cell in first):
         return []
-    above_numbers, others = [], []
-    for series, cell in zip(frame, first, strict=True):
+    above_numbers: list[pl.Series] = []
+    others: list[pl.Series] = []
+    for series, cell in zip(columns, first, strict=True):
         if cell is None or cell.strip().lower() in numerals.MARKERS:
             continue
         below = series.slice(1, 50).drop_nulls().to_list()
@@ -67,18 +70,18 @@ def _units(frame: pl.DataFrame) -> list[str]:
     return [series[0] for series in above_numbers]
 
 
-def _totals(frame: pl.DataFrame) -> bool:
-    last = frame.row(-1)
+def _totals(columns: list[pl.Series]) -> bool:
+    last = [series[-1] for series in columns]
     words = [
-        (s, c.strip()) for s, c in zip(frame, last, strict=True) if isinstance(c, str) and not is_value(c)
+        (s, c.strip()) for s, c in zip(columns, last, strict=True) if isinstance(c, str) and not is_value(c)
     ]
     words = [(series, word) for series, word in words if word]
     if words and _TOTAL.fullmatch(words[0][1]):
         return (words[0][0] == words[0][0][-1]).sum() == 1
     if words or None not in last:
         return False
-    sums = (_is_sum(series) for series, cell in zip(frame, last, strict=True) if cell is not None)
-    return frame.height > 10 and all(sums)
+    sums = (_is_sum(series) for series, cell in zip(columns, last, strict=True) if cell is not None)
+    return len(columns[0]) > 10 and all(sums)
 
 
 def _is_sum(series: pl.Series) -> bool:
@@ -93,6 +96,4 @@ def _is_sum(series: pl.Series) -> bool:
     else:
         return False
     above = values[:-1][np.isfinite(values[:-1])]
-    return (
-        np.count_nonzero(above) > 3 and values[-1] != 0 and bool(np.isclose(above.sum(), values[-1], 1e-4, 0))
-    )
+    return bool(np.count_nonzero(above) > 3 and values[-1] and np.isclose(above.sum(), values[-1], 1e-4, 0))

@@ -1,11 +1,13 @@
 """A table as it came from its source, before any column is typed."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
+from glassmine.base.errors import unknown
 from glassmine.base.notices import note
 from glassmine.base.words import listing
 from glassmine.data.schema import Field
@@ -28,6 +30,27 @@ class Table:
     declared: Mapping[str, Field] = field(default_factory=dict)
     separator: str | None = None
     first_line: int | None = None
+
+    @cached_property
+    def columns(self) -> dict[str, pl.Series]:
+        """Each column's cells, with no name of their own: polars takes a name like ``^a$`` for a pattern."""
+        return {series.name: _ordinary(series.alias("")) for series in self.frame.get_columns()}
+
+    def require(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.columns:
+                raise unknown("column", name, self.columns)
+
+
+def _ordinary(series: pl.Series) -> pl.Series:
+    """Decimals and 128-bit integers in types that NumPy has. Whole numbers too long for those become text."""
+    dtype = series.dtype
+    if not isinstance(dtype, pl.Decimal | pl.Int128 | pl.UInt128):
+        return series
+    if isinstance(dtype, pl.Decimal) and dtype.scale:
+        return series.cast(pl.Float64)
+    whole = series.cast(pl.Int64, strict=False)
+    return whole if whole.null_count() == series.null_count() else series.cast(pl.String)
 
 
 def spread(series: pl.Series) -> pl.Series:

@@ -3,9 +3,15 @@
 import codecs
 import gzip
 import zlib
+from contextlib import suppress
+from pathlib import Path
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, read_bytes
+
+EVIDENCE = 4_000_000  # bytes in which the encoding is sought
+
+_GZIP = b"\x1f\x8b"
 
 # Unicode and what Windows programs save. A short list keeps a few accents from being taken for Thai.
 ENCODINGS = (
@@ -20,17 +26,27 @@ def decode(content: bytes, name: str = "The file", encoding: str | None = None) 
     return _decoded(content, name, _encoding(content, name, encoding))
 
 
-def as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
-    """The same text in UTF-8. A large file that needs no change is not copied."""
-    found = _encoding(content, name, encoding)
-    return content if found == "ascii" and not encoding else _decoded(content, name, found).encode()
+def as_utf8(path: Path, encoding: str | None) -> bytes | Path:
+    """A file's text in UTF-8. A large file that needs no change stays on disk, and its path is returned."""
+    head = b""
+    with suppress(OSError):  # reading it whole, below, says what is wrong
+        if path.stat().st_size > EVIDENCE:
+            with path.open("rb") as file:
+                head = file.read(EVIDENCE + 4)
+    content = head if head and not head.startswith(_GZIP) else unpacked(path)
+    found = _encoding(content, path.name, encoding)
+    if content is head:
+        if found in ("utf-8", "utf-8-sig"):
+            return path
+        content = unpacked(path)
+    return _decoded(content, path.name, found).encode()
 
 
 def unpacked(path: PathLike) -> bytes:
     """A file's bytes, unzipped if it is gzipped."""
     content = read_bytes(path)
     try:
-        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+        return gzip.decompress(content) if content.startswith(_GZIP) else content
     except (OSError, EOFError, zlib.error) as error:
         raise GlassmineError(f"{path} is cut short or damaged: {error}.") from error
 
@@ -39,11 +55,11 @@ def _encoding(content: bytes, name: str, chosen: str | None) -> str:
     import chardet
 
     found = chosen or chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False
+        content, max_bytes=EVIDENCE, include_encodings=ENCODINGS, compat_names=False
     ).get("encoding")
     if not found:
         raise GlassmineError(f"{name} is not text, nor in any format that glassmine reads.")
-    return found
+    return "utf-8" if found == "ascii" else found
 
 
 def _decoded(content: bytes, name: str, encoding: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from glassmine.base.errors import GlassmineError, unknown
+from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, replacing
 from glassmine.data import sources
 from glassmine.data.table import Table
@@ -56,12 +56,11 @@ def check_destination(destination: PathLike | None, table: str | None = None) ->
 
 def beside(table: Table, names: Sequence[str], scores: pl.DataFrame) -> pl.DataFrame:
     """``scores`` after the named columns of the table that was scored, whose cells stay as they came."""
+    table.require(names)
     for name in names:
-        if name not in table.frame.columns:
-            raise unknown("column", name, table.frame.columns)
         if name in scores.columns:
             raise GlassmineError(f"{name!r} cannot be kept, because the result has a column of that name.")
-    return table.frame[list(dict.fromkeys(names))].hstack(scores)
+    return pl.DataFrame({name: table.columns[name] for name in names}).hstack(scores)
 
 
 def _workbook(frame: pl.DataFrame) -> bytes:
@@ -78,9 +77,9 @@ def _workbook(frame: pl.DataFrame) -> bytes:
     with xlsxwriter.Workbook(content, options) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
-        for at, series in enumerate(frame):
-            sheet.set_column(at, at, min(60, max(12, len(series.name) + 2)))
-            sheet.write_string(0, at, series.name, bold)
+        for at, (name, series) in enumerate(Table(frame).columns.items()):
+            sheet.set_column(at, at, min(60, max(12, len(name) + 2)))
+            sheet.write_string(0, at, name, bold)
             write, style = sheet.write_number, None
             if series.dtype == pl.Boolean:
                 write = sheet.write_boolean
@@ -93,7 +92,7 @@ def _workbook(frame: pl.DataFrame) -> bytes:
                 write, series = sheet.write_string, series.cast(pl.String)  # Excel keeps 15 digits
                 if (series.str.len_chars() > CELL_LENGTH).any():
                     raise GlassmineError(
-                        f"{series.name!r} has text longer than the {CELL_LENGTH:,} characters that a "
+                        f"{name!r} has text longer than the {CELL_LENGTH:,} characters that a "
                         "sheet's cell holds. Write .csv or .parquet instead."
                     )
             for row, cell in enumerate(series.to_list(), 1):

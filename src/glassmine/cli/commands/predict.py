@@ -41,7 +41,7 @@ def predict(
         raise GlassmineError(f"Writing to {output} would replace an input. Choose another name.")
     fitted, options = gm.load(model), flags.options(reading)
     if keep:  # one reading serves both, as a database need not give its rows in the same order twice
-        table = open_table(data, Reading(**options))
+        table = open_table(data, Reading(**options), wanted=lambda name: True)
         scores = beside(table, keep, fitted.score(table, explain=explain, **options))
     else:
         scores = fitted.score(data, explain=explain, **options)

@@ -63,7 +63,7 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
         numbers.append(number)
         rows.append(_row(line[: weight.start()].rstrip() if weight else line, zeros, number, path.name))
         weights.append(weight and weight[1])
-    columns = list(zip(*rows, strict=True)) if rows else [()] * len(attributes)
+    columns: list[tuple[str | None, ...]] = list(zip(*rows, strict=True)) if rows else [()] * len(attributes)
     if any(weights):
         attributes.append(_Attribute(WEIGHTS, "numeric"))
         columns.append(tuple(weight or "1" for weight in weights))
@@ -72,7 +72,7 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
         note(f"The rows' weights are in the column {quoted(names[-1])}. Name it in `weights` to use them.")
     series, declared = [], {}
     for name, attribute, cells in zip(names, attributes, columns, strict=True):
-        series.append(_column(pl.Series(name, cells, pl.String), attribute, numbers, path.name))
+        series.append(_column(pl.Series(cells, dtype=pl.String), attribute, numbers, path.name).alias(name))
         if attribute.kind != "date":
             declared[name] = Field(
                 name, "numeric" if attribute.kind == "numeric" else "nominal", attribute.levels
@@ -161,7 +161,7 @@ def _column(cells: pl.Series, attribute: _Attribute, lines: list[int], name: str
     if read.null_count() > cells.null_count():
         row = (read.is_null() & cells.is_not_null()).arg_true()[0]
         raise GlassmineError(
-            f"On line {lines[row]:,} of {name}, {quoted(cells.name)} is {quoted(cells[row])}, "
+            f"On line {lines[row]:,} of {name}, {quoted(attribute.name)} is {quoted(cells[row])}, "
             f"which is not {expected}."
         )
     return read

@@ -59,12 +59,12 @@ def _select(connection: Any, reading: Reading, wanted: Wanted) -> Table:
     rows = result.fetchall()
     columns = []
     for name, cells in zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True):
-        series = frames.from_values(list(cells)).alias(name)
+        series = frames.from_values(list(cells))
         if isinstance(stated.get(name), sa.Enum) and series.dtype == pl.String:
             series = series.cast(pl.Enum(stated[name].enums))
         elif isinstance(stated.get(name), sa.Boolean) and series.dtype.is_integer():
             series = series.cast(pl.Boolean)
-        columns.append(series)
+        columns.append(series.alias(name))
     # SQLite keeps whatever it is given: an imported CSV is all text.
     return Table(pl.DataFrame(columns), title, written=connection.dialect.name == "sqlite")
 

@@ -1,5 +1,6 @@
 """Delimited text. polars reads a regular file; Python's own reader takes any other, and finds its faults."""
 
+import codecs
 import csv
 import io
 import re
@@ -12,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
+from glassmine.base.files import read_bytes
 from glassmine.base.words import counted
 from glassmine.data import text
 from glassmine.data.options import Reading
@@ -20,10 +22,14 @@ from glassmine.data.sources.header import TOP_ROWS, Row, below_header, find_head
 from glassmine.data.table import Table
 
 SEPARATORS = ",;\t|"
-SAMPLE_LINES, SAMPLE_WIDTH = 30, 20_000  # shown to clevercsv, whose time grows quickly
-LARGE = 2_000_000  # bytes; from here it pays to leave unwanted columns unread
+# clevercsv is slow, so it sees a few lines past the first few hundred characters.
+SAMPLE_LINES, SAMPLE_SIZE, LONGEST_LINE = 30, 400, 5000
+VERY_LARGE = 30_000_000  # bytes, from which compiled code repays the time to load it
+
+Content = bytes | Path  # UTF-8, in memory or in a large file
 
 _SEP_LINE = re.compile(r'"?sep=([,;|\t:^~ ])"?[,;\t]*\s*', re.IGNORECASE)
+_LONE_NUMBERS = re.compile(r"(?=.*,)(-?\d+(,\d+)?(\n|$))+", re.DOTALL)
 _END = "\0end"  # a last line that only an open quote can swallow
 
 
@@ -33,18 +39,14 @@ class Dialect(NamedTuple):
 
 
 def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
-    return parse(text.as_utf8(text.unpacked(path), path.name, reading.encoding), path.name, reading, wanted)
-
-
-def parse(content: bytes, name: str, reading: Reading, wanted: Wanted = None) -> Table:
-    """The table in a file's content, which is UTF-8."""
+    content, name = text.as_utf8(path, reading.encoding), path.name
     dialect, stated = find_dialect(content, reading)
     top = list(islice(rows(content, dialect, name), TOP_ROWS + (reading.header or 0)))
     header = find_header(top[stated:], reading, name)
     below = [row for row in top if row.line > header.line and row.line not in reading.skipped]
     frame = None
     if below and not any(line > 0 for line in reading.skipped):
-        frame = _regular(content, dialect, header, below, wanted if len(content) > LARGE else None)
+        frame = _regular(content, dialect, header, below, reading, wanted)
     if frame is None:
         frame = _irregular(content, dialect, header, reading, name)
     first_line = next((row.line for row in below if any(row.cells)), header.line + 1)
@@ -57,17 +59,23 @@ def parse(content: bytes, name: str, reading: Reading, wanted: Wanted = None) ->
     )
 
 
-def find_dialect(content: bytes, reading: Reading) -> tuple[Dialect, bool]:
+def find_dialect(content: Content, reading: Reading) -> tuple[Dialect, bool]:
     """The dialect, and whether the first line is Excel's statement of it."""
     import clevercsv
 
     lines = list(islice(_lines(content), SAMPLE_LINES))
     stated = _SEP_LINE.fullmatch(lines[0]) if lines else None
     chosen = chosen_separator(reading) or (stated[1] if stated else None)
-    count = max(2, int(np.searchsorted(np.cumsum([len(line) for line in lines]), SAMPLE_WIDTH)))
-    sample = "".join(
-        line[:SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in lines[bool(stated) :][:count] if line.strip()
-    )
+    filled = [line.rstrip("\r\n") for line in lines[bool(stated) :] if line.strip()]
+    count = 4 + int(np.searchsorted(np.cumsum([len(line) for line in filled]), SAMPLE_SIZE))
+    sample = "".join(f"{line[:LONGEST_LINE]}\n" for line in filled[:count]).replace("\0", " ")
+    if (
+        not chosen
+        and len(filled) > 1
+        and "," not in filled[0]
+        and _LONE_NUMBERS.fullmatch("\n".join(filled[1:]))
+    ):
+        chosen = ";"  # one name above one column of decimal commas
     found = clevercsv.Detector().detect(sample, delimiters=list(chosen or SEPARATORS)) if sample else None
     separator = chosen or (found and found.delimiter) or ","
     return Dialect(separator, "'" if found and found.quotechar == "'" else '"'), bool(stated)
@@ -81,11 +89,17 @@ def chosen_separator(reading: Reading) -> str | None:
     return chosen
 
 
-def _lines(content: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+def _lines(content: Content) -> Iterator[str]:
+    stream = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+    with io.TextIOWrapper(stream, encoding="utf-8-sig", newline="") as lines:
+        yield from lines
 
 
-def rows(content: bytes, dialect: Dialect, name: str) -> Iterator[Row]:
+def _bytes(content: Content) -> bytes:
+    return read_bytes(content) if isinstance(content, Path) else content
+
+
+def rows(content: Content, dialect: Dialect, name: str) -> Iterator[Row]:
     """Every row with the line on which it starts. A blank line has no cells."""
 
     def lines() -> Iterator[str]:
@@ -103,6 +117,9 @@ def rows(content: bytes, dialect: Dialect, name: str) -> Iterator[Row]:
             cells = [cell.strip() for cell in cells]
             yield Row(line, cells)
             line = reader.line_num + 1
+    except UnicodeDecodeError:
+        text.decode(_bytes(content), name, "utf-8")  # refuses, naming the line
+        raise
     except csv.Error as error:
         raise GlassmineError(
             f"Line {line:,} of {name} opens a quote that is never closed. The file may be cut short."
@@ -110,24 +127,25 @@ def rows(content: bytes, dialect: Dialect, name: str) -> Iterator[Row]:
 
 
 def _regular(
-    content: bytes, dialect: Dialect, header: Row, below: list[Row], wanted: Wanted
+    content: Content, dialect: Dialect, header: Row, below: list[Row], reading: Reading, wanted: Wanted
 ) -> pl.DataFrame | None:
     """The rows, if every line is as wide as the header; None if the file needs a closer look."""
-    width = len(header.cells)
+    names, width = header.cells, len(header.cells)
     if width < 2 or any(len(row.cells) != width for row in below):
         return None
     lines = list(islice(_lines(content), below[-1].line))
     spaced = re.compile(rf"(^|{re.escape(dialect.separator)}) +{dialect.quote}")
-    if any(line.endswith("\r") or spaced.search(line) for line in lines):
+    if any(line.endswith("\r") or (dialect.quote in line and spaced.search(line)) for line in lines):
         return None
-    names = header.cells
-    some = (
-        wanted is not None
-        and all(names)
-        and len(set(names)) == width
-        and dialect.quote.encode() not in content
-    )
-    kept = [i for i, name in enumerate(names) if not some or wanted(name) or i in (0, width - 1)]  # type: ignore[misc]
+    above, kept = "".join(lines[: below[0].line - 1]), list(range(width))
+    if isinstance(content, Path) and not reading.skipped:
+        if wanted is None:
+            if (scanned := _scanned(content, dialect, above, names, below, reading)) is not None:
+                return scanned
+        elif all(names) and len(set(names)) == width:
+            content = _bytes(content)
+            if dialect.quote.encode() not in content:
+                kept = [i for i in kept if wanted(names[i]) or i == 0]
     try:
         frame = pl.read_csv(
             content,
@@ -136,23 +154,43 @@ def _regular(
             separator=dialect.separator,
             quote_char=dialect.quote,
             schema={str(i): pl.String for i in range(width)},
-            columns=kept if some else None,
+            columns=kept if len(kept) < width else None,
+            glob=False,
         )
     except pl.exceptions.PolarsError:
         return None
     # polars pads short lines, leaving gaps in the last column, and overlooks long ones if columns are unread.
-    if some or frame[str(width - 1)].null_count():
-        start = sum(len(line.encode()) for line in lines[: below[0].line - 1])
-        found = np.count_nonzero(np.frombuffer(content, np.uint8, offset=start) == ord(dialect.separator))
-        if dialect.quote.encode() in content:
-            inside = frame.select(pl.all().str.count_matches(dialect.separator, literal=True).sum())
-            found -= sum(inside.row(0))
-        if found != frame.height * (width - 1):
-            return None
+    if len(kept) < width or frame[str(width - 1)].null_count():
+        found = _separators(_bytes(content), frame, dialect) - above.count(dialect.separator)
+        return frame if found == frame.height * (width - 1) else None
     return frame
 
 
-def _irregular(content: bytes, dialect: Dialect, header: Row, reading: Reading, name: str) -> pl.DataFrame:
+def _scanned(
+    path: Path, dialect: Dialect, above: str, names: list[str], below: list[Row], reading: Reading
+) -> pl.DataFrame | None:
+    if path.stat().st_size < VERY_LARGE or reading.missing_texts or not above:
+        return None
+    from glassmine.data.sources import scan
+
+    with path.open("rb") as file:
+        start = len(above.encode()) + 3 * (file.read(3) == codecs.BOM_UTF8)
+    sample = [pl.Series([row.cells[i] or None for row in below], dtype=pl.String) for i in range(len(names))]
+    as_text = {i for i, name in enumerate(names) if reading.types.get(name, "numeric") != "numeric"}
+    return scan.read(path, start, *dialect, sample, as_text)
+
+
+def _separators(content: bytes, frame: pl.DataFrame, dialect: Dialect) -> int:
+    """How many separators there are outside the cells."""
+    codes, step = np.frombuffer(content, np.uint8), 1 << 18
+    mark = ord(dialect.separator)
+    count = sum(int(np.count_nonzero(codes[i : i + step] == mark)) for i in range(0, len(codes), step))
+    if dialect.quote.encode() in content:
+        count -= sum(int(series.str.count_matches(dialect.separator, literal=True).sum()) for series in frame)
+    return count
+
+
+def _irregular(content: Content, dialect: Dialect, header: Row, reading: Reading, name: str) -> pl.DataFrame:
     body = [r for r in rows(content, dialect, name) if r.line > header.line and r.line not in reading.skipped]
     while body and len(body[-1].cells) == 0:
         body.pop()

@@ -10,6 +10,7 @@ import polars as pl
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import note
 from glassmine.base.words import counted
+from glassmine.data.numerals import MARKERS
 from glassmine.data.options import Reading
 from glassmine.data.table import distinct_names
 
@@ -79,11 +80,13 @@ def _position(rows: Sequence[Row]) -> int:
 
 def _after_details(rows: Sequence[Row], start: int, used: set[int]) -> int:
     """Details such as "Exported, 2024-01-31" can be as wide as a narrow table. A gap sets them apart."""
+    if len(used) == 1:
+        return start
     for at in range(start + 1, min(start + MOST_DETAILS, len(rows) - 1)):
         if rows[at].line > rows[at - 1].line + 1 and _is_header(rows, at, used):
             names = rows[start].cells
             # Below a true header, an empty row may be followed by units or by the header once more.
-            if at > start + 1 or any(map(is_value, names)) or names[0].endswith(":") or len(used) == 1:
+            if at > start + 1 or any(map(is_value, names)) or names[0].endswith(":"):
                 return start if rows[at].cells == names else at
     return start
 
@@ -92,6 +95,8 @@ def _is_header(rows: Sequence[Row], at: int, used: set[int]) -> bool:
     """Whether a row names every column, and is unlike the rows below it."""
     cells, below = rows[at].cells, rows[at + 1 :]
     if not all(i < len(cells) and cells[i] and not is_value(cells[i]) for i in used):
+        return False
+    if any(cells[i].lower() in MARKERS for i in used):
         return False
     columns = {i: [row.cells[i] for row in below if i < len(row.cells) and row.cells[i]] for i in used}
     if any(cells[i] in column for i, column in columns.items()):
@@ -130,7 +135,9 @@ def below_header(frame: pl.DataFrame, header: Row, reading: Reading) -> pl.DataF
 def _without_repeats(frame: pl.DataFrame, given: dict[str, str]) -> pl.DataFrame:
     """Files that were joined end to end repeat their header."""
     first = frame.to_series(0) if frame.width > 1 else None
-    if first is None or first.dtype != pl.String or not (first == given[first.name]).any():
+    if first is None or first.dtype not in (pl.String, pl.Enum):
+        return frame
+    if given[first.name] not in (first.dtype.categories if isinstance(first.dtype, pl.Enum) else first):
         return frame
     same = (pl.col(i).cast(pl.String).str.strip_chars().fill_null("") == given[i] for i in frame.columns)
     kept = frame.filter(~pl.all_horizontal(same))
@@ -147,15 +154,16 @@ def _is_blank(series: pl.Series) -> bool:
 
 def without_footer(rows: list[Row], header: Row) -> list[Row]:
     """The rows without the remarks at the end: lone cells that a gap or a # sets apart from the table."""
-    if sum(map(bool, header.cells)) < 2:
+    named = [i for i, cell in enumerate(header.cells) if cell]
+    if len(named) < 2:
         return rows
-    end = len(rows)
-    while end and not any(rows[end - 1].cells[1:]) and not is_value("".join(rows[end - 1].cells[:1])):
+    end, lone = len(rows), named[0] + 1
+    while end and not any(rows[end - 1].cells[lone:]) and not is_value("".join(rows[end - 1].cells)):
         end -= 1
     for at in range(end, len(rows)):
         before = rows[at - 1] if at else header
         apart = rows[at].line > before.line + 1 or not any(before.cells)
-        if at and any(rows[at].cells) and (apart or rows[at].cells[0].startswith(("#", "*"))):
+        if at and any(rows[at].cells) and (apart or "".join(rows[at].cells).startswith(("#", "*"))):
             lines = [row.line for row in rows[at:] if any(row.cells)]
             note(f"Skipped {counted(len(lines), 'line')} of remarks below the table, from line {lines[0]:,}.")
             return rows[:at]

@@ -39,6 +39,8 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
         options["encoding"] = reading.encoding
     catalog = path.with_suffix(".sas7bcat")
     content = io.BytesIO(text.unpacked(path))
+    if kind == "xport" and len(content.getbuffer()) % 80:  # the format has no count of rows to check
+        raise GlassmineError(f"{path.name} is cut short: a transport file is made of 80-byte records.")
     try:
         columns, about = getattr(pyreadstat, f"read_{kind}")(content, output_format="dict", **options)
         labels = about.variable_value_labels
@@ -49,12 +51,15 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
         raise GlassmineError(
             f"{path.name} is cut short, damaged or not a {path.suffix} file: {error}."
         ) from error
-    frame = frames.load(columns, reading, wanted).frame
+    table = frames.load(columns, reading, wanted)
     declared = {}
-    for series in frame:
-        name = series.name
+    for name, series in table.columns.items():
         field = _field(
-            series, labels.get(name, {}), about.missing_ranges.get(name, []), about.variable_measure.get(name)
+            name,
+            series,
+            labels.get(name, {}),
+            about.missing_ranges.get(name, []),
+            about.variable_measure.get(name),
         )
         if field is not None:
             declared[name] = field
@@ -62,11 +67,15 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
         blanked := [name for name, f in declared.items() if f.missing or f.missing_ranges]
     ):
         note(f"Values that the file declares missing are read so in {listing(blanked)}.")
-    return Table(frame, path.name, declared=declared)
+    return Table(table.frame, path.name, declared=declared)
 
 
 def _field(
-    series: pl.Series, labels: Mapping[Any, str], missing: Sequence[Mapping[str, Any]], measure: str | None
+    name: str,
+    series: pl.Series,
+    labels: Mapping[Any, str],
+    missing: Sequence[Mapping[str, Any]],
+    measure: str | None,
 ) -> Field | None:
     if not (series.dtype.is_numeric() or series.dtype == pl.String):
         return None
@@ -81,7 +90,7 @@ def _field(
     labels = {code: label for code, label in labels.items() if code not in absent}
     most = sys.float_info.max  # JSON has no infinity
     field = Field(
-        series.name,
+        name,
         "numeric" if numeric else "nominal",
         missing=(
             *(level_text(low) for low, high in spans if low == high),

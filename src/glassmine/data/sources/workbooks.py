@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from glassmine.data.table import Table
 def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
-        grid = _sheet(book, reading.sheet, path.name).to_python(skip_empty_area=False)
+        grid = _sheet(book, reading.sheet, path.name).to_python(skip_empty_area=False, preserve_errors=True)
     except calamine.PasswordError as error:
         raise GlassmineError(f"{path.name} is protected by a password. Save a copy without one.") from error
     except calamine.CalamineError as error:
@@ -44,12 +45,12 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
 
 def _sheet(book: calamine.CalamineWorkbook, chosen: str | int | None, name: str) -> calamine.CalamineSheet:
     """The sheet of that name or number (from 1), else the visible one with the largest table."""
-    names = book.sheet_names
+    names, opened = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
     if chosen is not None:
         if str(chosen) in names:
-            return book.get_sheet_by_name(str(chosen))
+            return opened(str(chosen))
         if str(chosen).isdecimal() and 1 <= int(chosen) <= len(names):
-            return book.get_sheet_by_index(int(chosen) - 1)
+            return opened(names[int(chosen) - 1])
         raise unknown("sheet", chosen, names)
     visible = [
         entry.name
@@ -57,7 +58,7 @@ def _sheet(book: calamine.CalamineWorkbook, chosen: str | int | None, name: str)
         if entry.typ == calamine.SheetTypeEnum.WorkSheet
         and entry.visible == calamine.SheetVisibleEnum.Visible
     ]
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height and sheet.width]
+    sheets = [sheet for sheet in map(opened, visible) if sheet.height and sheet.width]
     if not sheets:
         raise GlassmineError(f"{name} is empty.")
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1] or sheets
@@ -73,6 +74,8 @@ def _sheet(book: calamine.CalamineWorkbook, chosen: str | int | None, name: str)
 
 
 def _text(cell: Any) -> str:
+    if isinstance(cell, calamine.CellError):
+        return cell.value
     if isinstance(cell, dt.datetime) and cell.time() == dt.time():
         cell = cell.date()
     return str(cell).upper() if isinstance(cell, bool) else level_text(cell).strip()
@@ -81,7 +84,7 @@ def _text(cell: Any) -> str:
 def _column(cells: list[Any]) -> pl.Series:
     """A sheet has one type of number, and shows its flags as TRUE and FALSE."""
     values = [None if cell == "" else cell for cell in cells]
-    if any(isinstance(value, str | bool) for value in values):
+    if any(isinstance(value, str | bool | calamine.CellError) for value in values):
         return pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
     series = frames.from_values(values)
     whole = series.dtype.is_float() and ((series == series.floor()) & (series.abs() < 2**53)).all()
