@@ -280,3 +280,9 @@ def test_faults_deep_in_a_large_file(line, message, file, as_large):
         gm.read(path)
     with pytest.raises(gm.GlassmineError, match="Line 3,002"):
         read_as(path, [gm.read({"b": ["a"]})["b"].field], Reading())
+
+
+@pytest.mark.parametrize("ending", ["\n\n", "\r\n\r\n"])
+def test_blank_lines_at_the_end_of_a_long_file_are_not_rows(ending, file):
+    path = file(CLEAN + "".join(ROWS * 5) + ",,,\n" + ending)
+    assert len(read_as(path, [gm.read(path)["visits"].field], Reading())) == 121

@@ -30,8 +30,9 @@ def encode(name: str, field: Field, conventions: Conventions) -> Column:
         return Column(field, np.full(len(series), np.nan))
     if field.kind == "numeric":
         return checked(series, field, _as_numbers(series, field, conventions))
-    if series.dtype in (pl.Date, pl.Datetime):
-        return checked(series, field, dates.stored(series, field.kind))
+    moments = series if series.dtype in (pl.Date, pl.Datetime) else dates.from_iso(levels.as_text(series))
+    if moments is not None:
+        return checked(series, field, dates.stored(moments, field.kind))
     found = levels.distinct(series)
     texts = pl.Series(found.texts, dtype=pl.String)
     read = dates.moments(texts)
@@ -126,8 +127,9 @@ def _as_levels(series: pl.Series, field: Field, own: Field | None, written: bool
 def _as_numbers(series: pl.Series, field: Field, conventions: Conventions) -> Floats:
     if series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Duration):
         return _in_percent(stored_numbers(series), field, conventions)
-    if (values := numerals.plain(levels.as_text(series))) is not None:
-        return _in_percent(values, field, conventions)
+    for quickly in (numerals.plain, numerals.with_commas):
+        if (values := quickly(levels.as_text(series))) is not None:
+            return _in_percent(values, field, conventions)
     found = levels.distinct(series)
     meanings = {"true": "1", "false": "0"}
     labels = {label: code for code, label in field.codes}

@@ -1,5 +1,6 @@
 """Dates and times as people write them: 2024-01-31, 31.1.2024, 1/31/24 9:30 PM or 31 Jan 2024."""
 
+import re
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ DAY = 86_400
 FIRST, LAST = -62_135_596_800, 253_402_300_799  # the seconds of the years 1 to 9999
 CENTURY_TURNS = 69  # as in POSIX, the year 69 is 1969 and 68 is 2068
 
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(?:\.\d+)?)?")
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:n]: str(i) for i, name in enumerate(_MONTHS.split(), 1) for n in (3, 4, 9)}
 _PARTS = (
@@ -27,6 +29,18 @@ _PARTS = (
 def only_days(series: pl.Series) -> bool:
     """Whether every datetime is a midnight, as pandas and spreadsheets hold dates."""
     return bool((series.dt.time().to_physical().max() or 0) == 0)
+
+
+def from_iso(cells: pl.Series) -> pl.Series | None:
+    """The quick way, for a column that is all in one ISO form. None if it needs a closer look."""
+    first = cells.first(ignore_nulls=True)
+    if not isinstance(first, str) or not (match := _ISO.fullmatch(first)):
+        return None
+    read = cells.str.to_datetime(
+        f"%Y-%m-%d{match[1]}%H:%M:%S%.f" if match[1] else "%Y-%m-%d", strict=False, cache=False
+    )
+    alike = read.null_count() == cells.null_count() and cells.str.len_bytes().min() == len(first)
+    return read if alike else None
 
 
 def stored(series: pl.Series, kind: str) -> Floats:

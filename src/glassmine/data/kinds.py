@@ -79,8 +79,8 @@ def _too_long(*extremes: object) -> bool:
 
 def _from_text(series: pl.Series, field: Field, conventions: Conventions) -> Column:
     written = conventions.table.written
-    if written and series.dtype == pl.String and (values := numerals.plain_column(series)) is not None:
-        return cells.checked(series, replace(field, kind="numeric"), values)
+    if written and series.dtype == pl.String and (column := _quickly(series, field)):
+        return column
     found = levels.distinct(series)
     filled = [text for text in found.texts[:: 1 + len(found.texts) // 1000] if text.strip()]
     if not filled and not any(map(str.strip, found.texts)):
@@ -103,6 +103,20 @@ def _from_text(series: pl.Series, field: Field, conventions: Conventions) -> Col
                 )
             return column
     return _categorical(series, found, field, conventions)
+
+
+def _quickly(series: pl.Series, field: Field) -> Column | None:
+    """The usual spellings of numbers and dates, which need no second look."""
+    if (values := numerals.plain_column(series)) is not None:
+        return cells.checked(series, replace(field, kind="numeric"), values)
+    if (series[0] or "")[:1].isalpha():
+        return None
+    if (values := numerals.with_commas(series)) is not None:
+        return cells.checked(series, replace(field, kind="numeric", decimal=","), values)
+    if (moments := dates.from_iso(series)) is not None:
+        field = replace(field, kind="date" if dates.only_days(moments) else "datetime")
+        return cells.checked(series, field, dates.stored(moments, field.kind))
+    return None
 
 
 def _fits(field: Field, found: levels.Distinct, texts: pl.Series, readable: Flags, noun: str) -> bool:

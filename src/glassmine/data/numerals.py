@@ -32,6 +32,7 @@ _PARTS = (
     r" ?(?<after>[%‰\p{Sc}]|[\p{L}°][\p{L}/23]{0,7})?(?<close>\))?$"
 )
 _SURELY_POINT = r"\.[0-9]{0,2}$|\.[0-9]{4}|[0-9]{4}\.|^[+-]?0?\."
+_SURELY_COMMA = r"^-?[0-9]+,(?:[0-9]{1,2}|[0-9]{4,})$"
 
 
 def markers(cells: pl.Series) -> pl.Series:
@@ -71,6 +72,13 @@ def plain(cells: pl.Series) -> Floats | None:
 
 
 _SMALLEST = np.array([0, 0, *(10.0 ** np.arange(1, 15))])  # by length
+
+
+def with_commas(cells: pl.Series) -> Floats | None:
+    """As ``plain``, for a column whose decimal commas cannot be separating thousands."""
+    if not spread(cells).str.contains(_SURELY_COMMA).any() or cells.str.contains(".", literal=True).any():
+        return None
+    return plain(cells.str.replace(",", ".", literal=True))
 
 
 def _all_read(cells: pl.Series, numbers: pl.Series) -> bool:

@@ -45,7 +45,7 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
     header = find_header(top[stated:], reading, name)
     below = [row for row in top if row.line > header.line and row.line not in reading.skipped]
     frame = None
-    if below and not any(line > 0 for line in reading.skipped):
+    if below and all(line < below[0].line for line in reading.skipped):
         frame = _regular(content, dialect, header, below, reading, wanted)
     if frame is None:
         frame = _irregular(content, dialect, header, reading, name)
@@ -138,7 +138,7 @@ def _regular(
     if any(line.endswith("\r") or (dialect.quote in line and spaced.search(line)) for line in lines):
         return None
     above, kept = "".join(lines[: below[0].line - 1]), list(range(width))
-    if isinstance(content, Path) and not reading.skipped:
+    if isinstance(content, Path) and min(reading.skipped, default=0) >= 0:
         if wanted is None:
             if (scanned := _scanned(content, dialect, above, names, below, reading)) is not None:
                 return scanned
@@ -161,7 +161,12 @@ def _regular(
         return None
     # polars pads short lines, leaving gaps in the last column, and overlooks long ones if columns are unread.
     if len(kept) < width or frame[str(width - 1)].null_count():
-        found = _separators(_bytes(content), frame, dialect) - above.count(dialect.separator)
+        content = _bytes(content)
+        end = content[-1000:]
+        frame = frame.head(
+            frame.height - max(0, end.count(b"\n", len(end.rstrip(b"\r\n"))) - 1)
+        )  # blank lines
+        found = _separators(content, frame, dialect) - above.count(dialect.separator)
         return frame if found == frame.height * (width - 1) else None
     return frame
 

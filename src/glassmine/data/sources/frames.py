@@ -129,7 +129,7 @@ def _from_arrow(name: str, array: Any) -> Found:
 
 
 def _categories(name: str, categories: pl.Series, ordered: bool) -> Field:
-    if not ordered:
+    if not ordered or categories.dtype == pl.Object:
         return Field(name, "nominal")
     found = levels.distinct(categories)
     names = tuple(

@@ -1,13 +1,10 @@
 """Parquet files, and folders of them."""
 
-import importlib.util
 from pathlib import Path
 
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import warn
-from glassmine.base.words import listing
 from glassmine.data.options import Reading
 from glassmine.data.schema import Field
 from glassmine.data.sources import Wanted, frames
@@ -26,10 +23,7 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
     except FileNotFoundError as error:
         raise GlassmineError(f"Cannot read {path}: No such file or directory.") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise GlassmineError(
-            f"{path.name} is cut short, damaged or not one Parquet table: {cause}."
-        ) from error
+        raise _damaged(path, error) from error
     coded = [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]
     return Table(frame, path.name, declared=_orders(files, coded) if coded and wanted is None else {})
 
@@ -51,18 +45,20 @@ def _partitioned(folder: Path, files: list[Path]) -> bool:
 
 def _orders(files: list[Path], names: list[str]) -> dict[str, Field]:
     """The columns that are ordered dictionaries. polars drops their order, so pyarrow reads it."""
-    if importlib.util.find_spec("pyarrow") is None:
-        warn(
-            f"Any order of the levels of {listing(names)} is not read without the package pyarrow. "
-            "Install it, or list the levels in `types`."
-        )
-        return {}
-    arrow, parquet = map(importlib.import_module, ("pyarrow", "pyarrow.parquet"))
-    schema = parquet.read_schema(files[0])
-    ordered = [
-        name for name in names if name in schema.names and getattr(schema.field(name).type, "ordered", False)
-    ]
-    if not ordered:
-        return {}
-    table = arrow.concat_tables(parquet.ParquetFile(file).read(ordered) for file in files)
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        stored = (field for field in pq.read_schema(files[0]) if field.name in names)
+        ordered = [field.name for field in stored if getattr(field.type, "ordered", False)]
+        if not ordered:
+            return {}
+        table = pa.concat_tables(pq.ParquetFile(file).read(ordered) for file in files)
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise _damaged(files[0], error) from error
     return dict(frames.load(table, Reading()).declared)
+
+
+def _damaged(path: Path, error: BaseException) -> GlassmineError:
+    cause = str(error).partition("\n")[0].rstrip(".")
+    return GlassmineError(f"{path.name} is cut short, damaged or not one Parquet table: {cause}.")

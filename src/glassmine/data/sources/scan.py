@@ -119,7 +119,7 @@ def _scan(
     scratch = np.empty((3, len(ends) // len(holds)), np.uint64)
     odd: Ints = np.empty((rows + 1000, 4), np.int64)
     marks = (ord(separator), ord(quote))
-    tables = (keys, codes, spans, texts, blanks, odd)
+    tables: tuple[Array, Array, Array, Array, Ints, Ints] = (keys, codes, spans, texts, blanks, odd)
     found = kernels.scan(
         part.array, part.start, part.stop, *marks, holds, places, ends, scratch, numbers, first, *tables
     )
