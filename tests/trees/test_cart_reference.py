@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from samples import reference, table
 
-from glassmine.api.calls import training_set
+from glassmine.api.calls import task
 from glassmine.learners.trees import cart
 
 FITS = reference("trees/rpart")["fits"]
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.parametrize("name", FITS)
 def fitted(name):
     frame = table(Path(FITS[name]["data"]).stem).drop("id", strict=False)
     options = {"cp": 0.01, "prune": "cp"} | OPTIONS.get(name, {})
-    data = training_set(frame, frame.columns[-1], options)
+    data = task(frame, frame.columns[-1], options).training
     return data, cart.fit(data, cart.METHOD.configure(options), fold=np.arange(data.n_rows) % 10)
 
 

@@ -156,7 +156,8 @@ class Tree(Form, frozen=True, eq=False):
 
         def fill(found: Reach, first: int) -> None:
             row, node, share = found
-            shared = np.flatnonzero(share < 1)
+            again = row[1:] == row[:-1]
+            shared = np.flatnonzero(np.append(again, False) | np.append(False, again))
             for table, out in zip(by_node, by_row, strict=True):
                 if len(shared):
                     out[first + row] = table.take(node, axis=0)

@@ -184,7 +184,7 @@ def _snap_cuts(tree: Tree, inputs: Inputs) -> None:
     splits, cuts = tree.splits, np.flatnonzero(tree.cuts())
     column = splits.column[np.searchsorted(splits.first_key, cuts, side="right") - 1]
     for i in np.unique(column):
-        values, own = np.sort(inputs.cells[i]), cuts[column == i]
+        values, own = inputs.values(i), cuts[column == i]
         splits.key[own] = values[np.searchsorted(values, splits.key[own], side="right") - 1]
 
 

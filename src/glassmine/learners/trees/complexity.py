@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.base.progress import progress
-from glassmine.base.threads import parallel_map, thread_count
+from glassmine.base.threads import parallel_map, thread_count, threads
 from glassmine.forms.tree_routing import Router
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees.forest import Forest
@@ -109,7 +110,8 @@ def grow_sequence(
     if fold is not None:
         # Each line is tested in the middle of its range of prices, and the first at the root.
         prices = np.append(np.inf, np.sqrt(table["cp"][1:] * table["cp"][:-1])) * (root_risk or 1)
-        changes = [_held_out(inputs, rows, weight, fold, trees, loss, prices, share) for trees in grown]
+        with threads(1 if workers == 1 else None):
+            changes = parallel_map(partial(_held_out, inputs, rows, weight, fold, loss, prices, share), grown)
         total, squares = np.concatenate(changes).sum(axis=0).cumsum(axis=0)[:-1].T
         table["cv_risk"] = total / (root_risk or 1)
         table["cv_error"] = np.sqrt(np.maximum(squares - total**2 / len(rows), 0)) / (root_risk or 1)
@@ -142,10 +144,10 @@ def _held_out(
     rows: Ints,
     weight: Floats,
     fold: Ints,
-    trees: Priced,
     loss: Loss,
     prices: Floats,
     share: Floats,
+    trees: Priced,
 ) -> Floats:
     """For each tree, how the sums of held-out losses and of their squares change from each price to the next."""
     forest, changes = trees.forest, np.zeros((len(trees.samples), len(prices) + 1, 2))
@@ -155,7 +157,7 @@ def _held_out(
     nodes = np.arange(len(forest.arity))
     splits = forest.splits.take(np.where(trees.worth > 0, forest.split, -1))
     router = Router.of(trees.parent, splits, np.ones(len(nodes)), inputs.nominal)
-    ends = router.reach(inputs.cells, rows[tested], root[fold[tested]]).node
+    ends = router.reach(inputs.cells_of(rows[tested]), np.arange(len(tested)), root[fold[tested]]).node
     worth = trees.worth / share[trees.samples[trees.tree]]
     split_from = np.searchsorted(-prices, -worth, side="right")
     actual = (inputs.label if inputs.n_classes else inputs.value)[rows[tested]].astype(np.float64)

@@ -114,10 +114,10 @@ def route(inputs: "Inputs", cases: "Cases", splits: "SplitArrays", way: Codes) -
                     by_level[level] = unlisted[node]
                 for k in range(first, last + 1):
                     by_level[int(key[k])] = branch[k]
-            cells, asked, n = inputs.cells[j], n, 0
+            asked, n = n, 0
             for i in range(asked):
                 case = waiting[i]
-                cell = cells[cases.row[case]]
+                cell = _cell(inputs, j, cases.row[case])
                 if np.isnan(cell):
                     answer = UNDECIDED
                 elif inputs.nominal[j]:
@@ -130,6 +130,12 @@ def route(inputs: "Inputs", cases: "Cases", splits: "SplitArrays", way: Codes) -
                     n += 1
         for i in range(n):
             way[waiting[i]] = missing[node]
+
+
+@inlined
+def _cell(inputs: "Inputs", column: int, row: int) -> float:
+    j = inputs.place[column]
+    return inputs.cells[uint64(j), row] if j >= 0 else inputs.bin_value[inputs.bins[row, uint64(~j)]]
 
 
 @inlined

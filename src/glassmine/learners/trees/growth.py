@@ -125,7 +125,7 @@ def _too_large(frontier: Frontier) -> bool:
     """Whether to grow the two halves of a frontier one after the other, so that memory stays bounded."""
     inputs = frontier.inputs
     cells = len(frontier) * inputs.first_slot[-1] * frontier.totals.shape[1]
-    return cells > MOST_CELLS or frontier.sizes.sum() > inputs.cells.shape[1] + SPARE_CASES
+    return cells > MOST_CELLS or frontier.sizes.sum() > len(inputs.bins) + SPARE_CASES
 
 
 def _settle_cuts(splits: Splits, nominal: Flags, splitter: Splitter) -> None:

@@ -22,15 +22,16 @@ class Inputs(NamedTuple):
     A *slot* holds the branch of one nominal level, or of one side of a cut.
     """
 
-    cells: Floats  # [input, row]; a level is its code, and NaN is missing
     nominal: Flags
+    place: Ints  # j for the input ranked[j], and ~j for binned[j]
     first_slot: Ints
     binned: Ints
     n_ordered: int
     bins: Array  # [row, binned input], so that one pass over a node's rows counts them all
     first_bin: Ints
-    bin_value: Floats
+    bin_value: Floats  # a level's is its code, and NaN is missing
     ranked: Ints
+    cells: Floats  # [ranked input, row]
     ranks: Array  # [ranked input, row], uint32; missing is the largest
     n_classes: int  # 0 in regression
     label: Array  # each row's class, uint32; empty in regression
@@ -39,10 +40,8 @@ class Inputs(NamedTuple):
     @staticmethod
     def of(data: TrainingSet) -> "Inputs":
         nominal = np.array([column.field.kind == "nominal" for column in data.inputs])
-        cells = np.empty((len(nominal), data.n_rows))
 
         def encode(i: int) -> tuple[Array, Floats | None]:
-            copy_cells(data.inputs[i].cells, cells[i])
             codes, distinct = data.inputs[i].rank()
             return codes, distinct if nominal[i] or len(distinct) <= MOST_BINS else None
 
@@ -54,10 +53,14 @@ class Inputs(NamedTuple):
         bins = np.empty((len(binned), data.n_rows), np.uint16 if first_bin[-1] < 2**16 else np.uint32)
         for line, i, first in zip(bins, binned, first_bin.tolist(), strict=False):
             np.add(codes[i], first + 1, out=line, casting="unsafe")
+        cells, place = np.empty((len(ranked), data.n_rows)), np.empty(len(nominal), np.int64)
+        for line, i in zip(cells, ranked, strict=True):
+            copy_cells(data.inputs[i].cells, line)
+        place[ranked], place[binned] = np.arange(len(ranked)), ~np.arange(len(binned))
         regression, target = data.schema.regression, data.target.cells
         return Inputs(
-            cells=cells,
             nominal=nominal,
+            place=place,
             first_slot=offsets(np.where(nominal, [len(c.field.levels) for c in data.inputs], 2)),
             binned=np.array(binned, dtype=np.int64),
             n_ordered=len(binned) - int(nominal.sum()),
@@ -65,8 +68,27 @@ class Inputs(NamedTuple):
             first_bin=first_bin,
             bin_value=np.concatenate([[], *(part for i in binned for part in ([np.nan], values[i]))]),
             ranked=np.array(ranked, dtype=np.int64),
+            cells=cells,
             ranks=np.array([codes[i] for i in ranked], np.int32).reshape(-1, data.n_rows).view(np.uint32),
             n_classes=len(data.schema.classes),
             label=np.array(target[: 0 if regression else None], dtype=np.uint32),
             value=np.array(target[: None if regression else 0], dtype=np.float64),
         )
+
+    def values(self, column: int) -> Floats:
+        """The values of one input that occur, rising."""
+        j = self.place[column]
+        return (
+            np.sort(self.cells[j])
+            if j >= 0
+            else self.bin_value[self.first_bin[~j] + 1 : self.first_bin[~j + 1]]
+        )
+
+    def cells_of(self, rows: Ints) -> Floats:
+        """These rows as a ``Router`` reads them, [input, row]."""
+        cells = np.empty((len(self.place), len(rows)))
+        cells[self.ranked], cells[self.binned] = (
+            self.cells.take(rows, axis=1),
+            self.bin_value[self.bins[rows].T],
+        )
+        return cells

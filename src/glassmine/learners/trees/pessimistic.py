@@ -6,6 +6,7 @@ import numpy as np
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.threads import checkpoint
+from glassmine.forms.tree_splits import SplitArrays
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees import pessimistic_kernels as kernels
 from glassmine.learners.trees.forest import Forest
@@ -72,6 +73,20 @@ class Walk(NamedTuple):
     counts: Floats  # [node, class], with one more line for scratch
 
 
+class Pruning(NamedTuple):
+    """All that the kernel works on. The four arrays are those of the ``Forest``."""
+
+    inputs: Inputs
+    first_child: Ints
+    arity: Ints
+    split: Ints
+    totals: Floats
+    splits: SplitArrays
+    estimator: Estimator
+    verdicts: Verdicts
+    walk: Walk
+
+
 class Orders(NamedTuple):
     """The nodes that are to be grown again, with their cases."""
 
@@ -101,17 +116,10 @@ def prune(
         size = len(forest.arity)
         verdicts, walk = verdicts.extended(size), _walk(weight, size, inputs.n_classes)
         orders = Orders(*np.empty((2, size), np.int64), np.empty(n_rows, np.uint32), np.empty(n_rows))
-        count = kernels.prune(
-            (inputs.cells, inputs.nominal, inputs.label),
-            forest.links,
-            forest.splits.arrays,
-            forest.totals,
-            estimator,
-            keep_root,
-            verdicts,
-            walk,
-            orders,
+        pruning = Pruning(
+            inputs, *forest.links, forest.totals, forest.splits.arrays, estimator, verdicts, walk
         )
+        count = kernels.prune(pruning, keep_root, orders)
         if count:
             nodes, sizes = orders.node[:count], orders.size[:count]
             cases = slice(sizes.sum())

@@ -1,249 +1,245 @@
 """Pessimistic pruning as one walk of the tree, without recursion. ``pessimistic.py`` describes the arrays."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import uint64
 
-from glassmine.base.arrays import Array, Flags, Floats, Ints
+from glassmine.base.arrays import Floats
 from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined
+from glassmine.learners.trees.inlining import inlined, prefetch
 
 if TYPE_CHECKING:
-    from glassmine.forms.tree_splits import SplitArrays
-    from glassmine.learners.trees.pessimistic import Estimator, Orders, Verdicts, Walk
+    from glassmine.learners.trees.inputs import Inputs
+    from glassmine.learners.trees.pessimistic import Estimator, Orders, Pruning
 
 NEW, WAITING, SETTLED = range(3)
 MARGIN = 0.1  # estimated errors by which the larger tree must be the better
 LIGHTEST_RAISED = 0.1  # of the node's weight
 REGROWN_BELOW = 0.95
 SLACK = 1e-9
-
-Table: TypeAlias = tuple[Floats, Flags, Array]  # cells, which inputs are nominal, and labels
-Links: TypeAlias = tuple[Ints, Ints, Ints]  # a forest's first_child, arity and split
+AHEAD = 16  # rows that are fetched before they are needed
 
 
 @kernel
-def prune(
-    table: Table,
-    links: Links,
-    splits: "SplitArrays",
-    totals: Floats,
-    estimator: "Estimator",
-    keep_root: bool,
-    verdicts: "Verdicts",
-    walk: "Walk",
-    orders: "Orders",
-) -> int:
-    """Settle every node that can be settled, and return the number of ``orders`` for the rest.
-
-    To judge a raise, the walk makes a *trial* descent of the branch with all the rows of its parent.
-    A trial adds up estimates, and changes nothing.
-    """
-    first_child, arity, split = links
-    state, may_regrow, estimate = verdicts
+def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
+    """Settle every node that can be settled, and return the number of ``orders`` for the rest."""
+    walk, (state, may_regrow, estimate) = p.walk, p.verdicts
     n_orders = n_cases = 0
-    node, arriving, trial, raised = np.int64(0), True, -1, 0.0
+    node, arriving = np.int64(0), True
     walk.parent[0], walk.high[0] = -1, len(walk.rows)
     while node >= 0:
-        eldest, end = first_child[node], first_child[node] + arity[node]
         if arriving:
-            _sort_rows(table, splits, split[node], node, eldest, end, walk)
-            _weigh_branches(estimator, node, eldest, end, walk.counts, walk.heavy, walk.pooled)
-            raised += walk.pooled[node]
-            for child in range(eldest, end):
-                if trial < 0 and state[node] == NEW:
-                    for c in range(totals.shape[1]):
-                        totals[child, c] = walk.counts[child, c]
-                    arity[child] *= walk.heavy[child]
-                    estimate[child] = _estimate(estimator, totals, child)
-                    state[child], may_regrow[child] = NEW if arity[child] else SETTLED, may_regrow[node]
-                elif trial >= 0 and walk.heavy[child]:
-                    if _unchanged(totals, walk.counts, child):  # no new row comes here, so it needs no visit
-                        raised, walk.heavy[child] = raised + estimate[child], False
-                    elif not arity[child]:
-                        raised += _estimate(estimator, walk.counts, child)
-            if trial < 0:
-                state[node] = WAITING
-
-        child = _next_branch(
-            table[0], splits[1][splits[0][split[node]]], node, eldest, end, arity, state, trial >= 0, walk
-        )
-        arriving = child >= 0
-        if arriving:
-            node = child
-            continue
-        if trial >= 0 and node != trial:
-            node = walk.parent[node]
+            _divide(p, node)
+            if state[node] == NEW:
+                _recount(p, node)
+        child = _next_branch(p, node, np.bool_(False))
+        if child >= 0:
+            node, arriving = child, True
             continue
 
-        if trial >= 0:  # the trial is over: back to the node that asked for it
-            node = walk.parent[node]
-            eldest, end = first_child[node], first_child[node] + arity[node]
-        as_tree, ready = walk.pooled[node], True
-        for child in range(eldest, end):
-            as_tree += estimate[child] * (_weight(estimator, totals, child) >= estimator.min_leaf - SLACK)
-            ready &= state[child] == SETTLED
-        free = node > 0 or not keep_root
-        if ready and trial < 0 and free:
-            trial, raised = _raisable(table[1], links, splits, totals, estimator, node), 0.0
-            if trial >= 0:
-                walk.parent[trial], walk.low[trial], walk.high[trial] = node, walk.low[node], walk.high[node]
-                node, arriving = trial, True
-                continue
-        if ready:
-            as_leaf, raised = _estimate(estimator, totals, node), raised if trial >= 0 else np.inf
+        as_tree, as_leaf, as_branch = _settled_estimate(p, node), np.inf, np.inf
+        branch = -1
+        if as_tree < np.inf and (node > 0 or not keep_root):
+            as_leaf, branch = _estimate(p.estimator, p.totals, node), _raisable(p, node)
+        if branch >= 0:
+            as_branch = _trial(p, node, branch, as_tree + MARGIN)
+        arriving, size = False, walk.high[node] - walk.low[node]
+        if as_tree == np.inf:
+            state[node] = WAITING
+        elif as_leaf <= min(as_tree, as_branch) + MARGIN:
+            state[node], estimate[node], p.arity[node] = SETTLED, as_leaf, 0
+        elif as_branch > as_tree + MARGIN:
             state[node], estimate[node] = SETTLED, as_tree
-            if free and as_leaf <= min(as_tree, raised) + MARGIN:
-                arity[node], estimate[node] = 0, as_leaf
-            elif raised <= as_tree + MARGIN:
-                light = _weight(estimator, totals, trial) < REGROWN_BELOW * _weight(estimator, totals, node)
-                size = walk.high[node] - walk.low[node]
-                if light and may_regrow[node] and n_cases + size > len(orders.row):
-                    state[node] = WAITING  # there will be room next time
-                else:
-                    first_child[node], arity[node], split[node] = (
-                        first_child[trial],
-                        arity[trial],
-                        split[trial],
-                    )
-                    state[node], arriving = NEW, not (light and may_regrow[node])
-                if state[node] == NEW and not arriving:
-                    may_regrow[node], orders.node[n_orders], orders.size[n_orders] = False, node, size
-                    for i in range(size):
-                        row = walk.rows[walk.low[node] + i]
-                        orders.row[n_cases + i], orders.weight[n_cases + i] = row, walk.weight[row]
-                    n_orders, n_cases = n_orders + 1, n_cases + size
-        trial = -1
+        elif not may_regrow[node] or _weight(p.estimator, p.totals, branch) >= REGROWN_BELOW * _weight(
+            p.estimator, p.totals, node
+        ):
+            _raise(p, node, branch)
+            arriving = True  # to be pruned again at once
+        elif n_cases + size <= len(orders.row):
+            _raise(p, node, branch)
+            may_regrow[node], orders.node[n_orders], orders.size[n_orders] = False, node, size
+            for i in range(size):
+                row = walk.rows[walk.low[node] + i]
+                orders.row[n_cases + i], orders.weight[n_cases + i] = row, walk.weight[row]
+            n_orders, n_cases = n_orders + 1, n_cases + size
+        else:
+            state[node] = WAITING  # there will be room next time
         if not arriving:
             node = walk.parent[node]
     return n_orders
 
 
 @inlined
-def _sort_rows(
-    table: Table, splits: "SplitArrays", split: int, node: int, eldest: int, end: int, walk: "Walk"
-) -> None:
-    """Order a node's rows by branch, the shared ones first, and count what each child gets."""
-    cells, nominal, label = table
-    first_test, column, first_key, key, branch, unlisted, _ = splits
-    test, rows, counts, spare = (
-        first_test[split],
-        walk.rows[walk.low[node] : walk.high[node]],
-        walk.counts,
-        len(walk.counts) - 1,
+def _trial(p: "Pruning", owner: int, top: int, enough: float) -> float:
+    """The estimate for the subtree ``top`` if it got all the rows of ``owner``, counted as far as ``enough``."""
+    walk, errors = p.walk, 0.0
+    walk.parent[top], walk.low[top], walk.high[top] = owner, walk.low[owner], walk.high[owner]
+    node, arriving = top, True
+    while node != owner:
+        if arriving:
+            _divide(p, node)
+            errors += walk.pooled[node]
+            for child in range(p.first_child[node], p.first_child[node] + p.arity[node]):
+                if walk.heavy[child] and _unchanged(p.totals, walk.counts, child):  # it needs no visit
+                    errors, walk.heavy[child] = errors + p.verdicts.estimate[child], False
+                elif walk.heavy[child] and not p.arity[child]:
+                    errors += _estimate(p.estimator, walk.counts, child)
+                walk.heavy[child] &= errors <= enough
+        child = _next_branch(p, node, np.bool_(True))
+        node, arriving = (child, True) if child >= 0 else (walk.parent[node], False)
+    return errors
+
+
+@inlined
+def _recount(p: "Pruning", node: int) -> None:
+    """Take the counts of a node's children afresh. A light child is a leaf at once."""
+    state, may_regrow, estimate = p.verdicts
+    for child in range(p.first_child[node], p.first_child[node] + p.arity[node]):
+        for c in range(p.totals.shape[1]):
+            p.totals[child, c] = p.walk.counts[child, c]
+        p.arity[child] *= p.walk.heavy[child]
+        state[child], may_regrow[child] = NEW if p.arity[child] else SETTLED, may_regrow[node]
+        estimate[child] = 0.0 if p.arity[child] else _estimate(p.estimator, p.totals, child)
+
+
+@inlined
+def _settled_estimate(p: "Pruning", node: int) -> float:
+    """The estimate for a node's subtree, or infinity while a part of it is not settled."""
+    errors = p.walk.pooled[node]
+    for child in range(p.first_child[node], p.first_child[node] + p.arity[node]):
+        if p.verdicts.state[child] != SETTLED:
+            return np.inf
+        errors += p.verdicts.estimate[child] * p.walk.heavy[child]
+    return errors
+
+
+@inlined
+def _raisable(p: "Pruning", node: int) -> int:
+    """The heaviest branch that is split, unless it is light or cuts the same input again; or -1."""
+    own, best, bar = _column(p, node), -1, LIGHTEST_RAISED * _weight(p.estimator, p.totals, node) - SLACK
+    for child in range(p.first_child[node], p.first_child[node] + p.arity[node]):
+        weight = _weight(p.estimator, p.totals, child)
+        if p.arity[child] and weight > bar and (p.inputs.nominal[own] or _column(p, child) != own):
+            best, bar = child, weight + SLACK
+    return best
+
+
+@inlined
+def _raise(p: "Pruning", node: int, branch: int) -> None:
+    p.first_child[node], p.arity[node], p.split[node] = (
+        p.first_child[branch],
+        p.arity[branch],
+        p.split[branch],
     )
-    values, first, last = cells[column[test]], first_key[test], first_key[test + 1] - 1
-    exact, shared = nominal[column[test]], 0
+    p.verdicts.state[node] = NEW
+
+
+@inlined
+def _column(p: "Pruning", node: int) -> int:
+    first_test, column = p.splits[:2]
+    return column[first_test[p.split[node]]]
+
+
+@inlined
+def _cell(inputs: "Inputs", column: int, row: int) -> float:
+    j = inputs.place[column]
+    return inputs.cells[uint64(j), row] if j >= 0 else inputs.bin_value[inputs.bins[row, uint64(~j)]]
+
+
+@inlined
+def _divide(p: "Pruning", node: int) -> None:
+    """Order a node's rows by branch, the shared ones first; count each child, and pool the light ones."""
+    first_test, _, first_key, key, branch, unlisted, _ = p.splits
+    walk, inputs, counts = p.walk, p.inputs, p.walk.counts
+    eldest, end, spare = p.first_child[node], p.first_child[node] + p.arity[node], len(counts) - 1
+    rows, column, test = (
+        walk.rows[walk.low[node] : walk.high[node]],
+        _column(p, node),
+        first_test[p.split[node]],
+    )
     for c in range(counts.shape[1]):
         counts[spare, c] = 0.0
         for child in range(eldest, end):
             counts[child, c], walk.size[child] = 0.0, 0
+    first, n_keys = first_key[test], first_key[test + 1] - first_key[test]
+    exact, otherwise, shared = inputs.nominal[column], unlisted[p.split[node]], 0
     for i in range(len(rows)):
-        row, value, child = rows[i], values[rows[i]], spare
+        prefetch(inputs.bins, rows[min(i + AHEAD, len(rows) - 1)])
+        row, value, child = rows[i], _cell(inputs, column, rows[i]), spare
         if np.isnan(value):
             shared += 1
         else:
-            at, width = first, last - first + 1
+            at, width = first, n_keys
             while width > 1:  # a binary search with no jump that depends on the value
                 at += (width >> 1) * (key[uint64(at + (width >> 1) - 1)] < value)
                 width -= width >> 1
-            child = eldest + (unlisted[split] if exact & (key[uint64(at)] != value) else branch[uint64(at)])
+            child = eldest + (otherwise if exact & (key[uint64(at)] != value) else branch[uint64(at)])
             walk.size[uint64(child)] += 1
-        counts[uint64(child), label[row]] += walk.weight[row]
+        counts[uint64(child), inputs.label[row]] += walk.weight[row]
         walk.way[i], walk.spare[i] = child, row
 
-    known, place = 0.0, shared
+    place = shared
     for child in range(eldest, end):
-        walk.share[child], walk.at[child] = 0.0, place
-        for c in range(counts.shape[1]):
-            walk.share[child] += counts[child, c]
-        known += walk.share[child]
-        place += walk.size[child]
-    for child in range(eldest, end):
-        walk.share[child] = walk.share[child] / known if known else 1.0 * (child == eldest)
-        for c in range(counts.shape[1]):
-            counts[child, c] += walk.share[child] * counts[spare, c]
-    walk.at[node], walk.shared[node], walk.branch[node] = walk.low[node], shared, eldest
+        walk.at[child], place = place, place + walk.size[child]
     place = 0
     for i in range(len(rows)):
-        child = uint64(walk.way[i])
         if walk.way[i] == spare:
-            rows[place] = walk.spare[i]
-            place += 1
+            rows[place], place = walk.spare[i], place + 1
         else:
-            rows[uint64(walk.at[child])] = walk.spare[i]
-            walk.at[child] += 1
+            rows[uint64(walk.at[uint64(walk.way[i])])] = walk.spare[i]
+            walk.at[uint64(walk.way[i])] += 1
+    walk.at[node], walk.shared[node], walk.branch[node] = walk.low[node], shared, eldest
+    _share_and_pool(p, node)
 
 
 @inlined
-def _weigh_branches(
-    estimator: "Estimator", node: int, eldest: int, end: int, counts: Floats, heavy: Flags, pooled: Floats
-) -> None:
-    """Mark the heavy branches, and estimate the light ones as if they were one leaf."""
-    pool = len(counts) - 1
-    for c in range(counts.shape[1]):
-        counts[pool, c] = 0.0
+def _share_and_pool(p: "Pruning", node: int) -> None:
+    """Deal out the counts of the shared rows, which are in the spare line; then pool light children there."""
+    walk, counts, known = p.walk, p.walk.counts, 0.0
+    eldest, end, spare = p.first_child[node], p.first_child[node] + p.arity[node], len(counts) - 1
     for child in range(eldest, end):
-        heavy[child] = _weight(estimator, counts, child) >= estimator.min_leaf - SLACK
-        for c in range(0 if heavy[child] else counts.shape[1]):
-            counts[pool, c] += counts[child, c]
-    pooled[node] = _estimate(estimator, counts, pool)
+        own = 0.0
+        for c in range(counts.shape[1]):
+            own += counts[child, c]
+        walk.share[child], known = own, known + own
+    for child in range(eldest, end):
+        walk.share[child] = walk.share[child] / known if known else 1.0 * (child == eldest)
+        for c in range(counts.shape[1] if walk.shared[node] else 0):
+            counts[child, c] += walk.share[child] * counts[spare, c]
+    for c in range(counts.shape[1]):
+        counts[spare, c] = 0.0
+    for child in range(eldest, end):
+        walk.heavy[child] = _weight(p.estimator, counts, child) >= p.estimator.min_leaf - SLACK
+        for c in range(0 if walk.heavy[child] else counts.shape[1]):
+            counts[spare, c] += counts[child, c]
+    walk.pooled[node] = _estimate(p.estimator, counts, spare)
 
 
 @inlined
-def _next_branch(
-    cells: Floats,
-    column: int,
-    node: int,
-    eldest: int,
-    end: int,
-    arity: Ints,
-    state: Ints,
-    trial: bool,
-    walk: "Walk",
-) -> int:
+def _next_branch(p: "Pruning", node: int, trial: bool) -> int:
     """Hand the next child that needs a visit its rows, and return it, or -1 after the last."""
-    rows, shared = walk.rows, walk.shared[node]
+    walk, rows, shared, column = p.walk, p.walk.rows, p.walk.shared[node], _column(p, node)
     while True:
         child = walk.branch[node]
-        if child > eldest:  # take the shared rows back from the previous child, to the end of its rows
-            visited = walk.low[child - 1] >= 0
+        if child > p.first_child[node]:  # take the shared rows back from the previous child, to its end
+            scale = walk.share[child - 1] if walk.low[child - 1] >= 0 else 1.0
             to = walk.at[node] + shared + walk.size[child - 1]
             for i in range(to - 1, walk.at[node] - 1 if shared else to - 1, -1):
-                if np.isnan(cells[column, rows[i]]):
+                if np.isnan(_cell(p.inputs, column, rows[i])):
                     to -= 1
-                    walk.weight[rows[i]] /= walk.share[child - 1] if visited else 1.0
+                    walk.weight[rows[i]] /= scale
                     rows[i], rows[to] = rows[to], rows[i]
             walk.at[node] += walk.size[child - 1]
-        if child == end:
+        if child == p.first_child[node] + p.arity[node]:
             return -1
         walk.branch[node], walk.parent[child], walk.low[child] = child + 1, node, -1
-        if arity[child] and (walk.heavy[child] if trial else state[child] != SETTLED):
+        if p.arity[child] and (walk.heavy[child] if trial else p.verdicts.state[child] != SETTLED):
             walk.low[child], walk.high[child] = walk.at[node], walk.at[node] + shared + walk.size[child]
             walk.depth[child] = walk.depth[node] + 1
             for i in range(walk.at[node], walk.at[node] + shared):
                 walk.weight[rows[i]] *= walk.share[child]
             return child
-
-
-@inlined
-def _raisable(
-    nominal: Flags, links: Links, splits: "SplitArrays", totals: Floats, estimator: "Estimator", node: int
-) -> int:
-    """The heaviest branch that is split, unless it is light or cuts the same input again; or -1."""
-    first_child, arity, split = links
-    first_test, column = splits[0], splits[1]
-    own, best, bar = (
-        column[first_test[split[node]]],
-        -1,
-        LIGHTEST_RAISED * _weight(estimator, totals, node) - SLACK,
-    )
-    for child in range(first_child[node], first_child[node] + arity[node]):
-        weight = _weight(estimator, totals, child)
-        if arity[child] and weight > bar and (nominal[own] or column[first_test[split[child]]] != own):
-            best, bar = child, weight + SLACK
-    return best
 
 
 @inlined

@@ -4,7 +4,7 @@ Regression needs no code of its own. If a case of weight w and standardised valu
 w - wz to another, the Gini gain of a split is twice the squared error that it removes.
 """
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy import uint64
@@ -28,8 +28,25 @@ NO_RANK = POSITION
 AHEAD = 24  # a node's rows lie far apart, so they are fetched this many before they are counted
 XLOGX = np.arange(2048) * np.log(np.maximum(np.arange(2048), 1))  # most counts are small whole numbers
 
-# The gain, the positions on either side of the cut, the weight below it, and the number of admissible cuts.
-Cut: TypeAlias = tuple[float, int, int, float, int]
+# The gain, the position before the cut, the weight below it, and the number of admissible cuts.
+Cut: TypeAlias = tuple[float, int, float, int]
+
+
+class Work(NamedTuple):
+    """Room for the search of one node. Its ``k`` classes are numbered afresh, without the absent ones."""
+
+    label: Array  # by case
+    amount: Floats
+    pairs: Floats  # each case's weight, and then its part in the second class
+    table: Floats  # [bin, class], flat
+    mass: Floats  # by bin: its weight
+    size: Floats  # what `min_leaf` counts
+    present: Ints  # the occupied bins of one input, in the order of the scan
+    score: Floats
+    whole: Floats  # by class: the node's weight
+    known: Floats  # that with a value of one input
+    left: Floats  # that below a cut
+    local: Ints
 
 
 @inlined
@@ -90,122 +107,175 @@ def search(
     inputs: "Inputs", cases: "Cases", totals: Floats, rule: "Search", found: Floats, ways: Codes
 ) -> None:
     """Fill ``found[field, node, input]`` and ``ways``."""
-    stop = len(inputs.binned) if rule.subsets else inputs.n_ordered
-    zero, n_bins, most = np.int64(0), inputs.first_bin[stop], max(inputs.n_classes, 2)
-    longest = _longest(cases.first, cases.end)
-    label, amount = np.empty(longest, np.uint32), np.empty(longest, np.float64)
-    pairs = np.empty(2 * longest, np.float64)  # each case's weight, and its part in the second class
-    table, mass, size = (
-        np.empty(n_bins * most, np.float64),
-        np.empty(n_bins, np.float64),
-        np.empty(n_bins, np.float64),
+    stop, width = len(inputs.binned) if rule.subsets else inputs.n_ordered, len(inputs.ranked)
+    n, b, c = _longest(cases.first, cases.end), inputs.first_bin[stop], max(inputs.n_classes, 2)
+    work = Work(
+        np.empty(n, np.uint32),
+        np.empty(n, np.float64),
+        np.empty(2 * n, np.float64),
+        np.empty(b * c, np.float64),
+        np.empty(b, np.float64),
+        np.empty(b, np.float64),
+        np.empty(b, np.int64),
+        np.empty(b, np.float64),
+        np.empty(c, np.float64),
+        np.empty(c, np.float64),
+        np.empty(c, np.float64),
+        np.empty(c, np.int64),
     )
-    whole, known, left = np.empty(most, np.float64), np.empty(most, np.float64), np.empty(most, np.float64)
-    local, present, score = np.empty(most, np.int64), np.empty(n_bins, np.int64), np.empty(n_bins, np.float64)
     criterion = rule.criterion if inputs.n_classes else GINI
-
     for node in range(len(totals)):
-        first, n = cases.first[node], cases.end[node] - cases.first[node]
-        rows, weight = cases.row[first : first + n], cases.weight[first : first + n]
-        k, unit, plain = 2, 1.0, True
-        if inputs.n_classes:  # classes that are absent here are left out of the table
-            k = 0
-            for c in range(most):
-                local[c], whole[k] = k, totals[node, c] * rule.class_weight[c]
-                k += totals[node, c] > 0
-            for i in range(n):
-                c = inputs.label[rows[i]]
-                label[i], amount[i] = local[c], weight[i] * rule.class_weight[c]
-                pairs[2 * i], pairs[2 * i + 1] = amount[i], amount[i] * label[i]
-                plain &= amount[i] == 1
+        first, end = cases.first[node], cases.end[node]
+        rows, weight, best = cases.row[first:end], cases.weight[first:end], found[:, node]
+        if inputs.n_classes:
+            k, unit = _read_classes(inputs.label, rows, weight, totals[node], rule.class_weight, work), 1.0
         else:
-            variance = totals[node, 2] / totals[node, 0]
-            whole[0], whole[1], unit, plain = totals[node, 0], 0.0, variance / 2, False
-            for i in range(n):
-                pairs[2 * i] = weight[i]
-                pairs[2 * i + 1] = weight[i] * (inputs.value[rows[i]] - totals[node, 1]) / np.sqrt(variance)
+            k, unit = 2, _read_numbers(inputs.value, rows, weight, totals[node], work)
         if k < 2 or not unit > 0:
             continue
+        _search_ranked(
+            inputs, rows, cases.order[first * width : end * width], k, criterion, rule, work, best, ways[node]
+        )
+        counted = _count_node(inputs, rows, k, stop, rule.by_rows, work)
+        _search_binned(inputs, stop, counted, k, criterion, rule, work, best, ways[node])
+        for column in range(len(inputs.nominal)):
+            best[GAIN, column] *= unit
 
-        for b in range(n_bins * k):
-            table[b] = 0.0
-        for sweep in range(1 if inputs.n_classes else 2):
-            for i in range(0 if inputs.n_classes else n):
-                label[i], amount[i] = sweep, pairs[2 * i + 1] if sweep else pairs[2 * i] - pairs[2 * i + 1]
-            _count(inputs.bins, zero, stop, rows, label, amount, k, zero, table)
 
-        for j in range(len(inputs.ranked)):
-            column, entries = inputs.ranked[j], cases.order[first * len(inputs.ranked) + j * n :][:n]
-            filled, total = n, 0.0
-            for c in range(k):
-                known[c] = whole[c]
-            while filled and entries[filled - 1] >> HALF == NO_RANK:
-                filled -= 1
-                case = entries[filled] & POSITION
-                known[0 if k == 2 else label[case]] -= pairs[2 * np.int64(case)]
-                if k == 2:
-                    known[0] += pairs[2 * np.int64(case) + 1]
-                    known[1] -= pairs[2 * np.int64(case) + 1]
-            for c in range(k):
-                total += known[c]
-            least = max(rule.min_leaf, min(LARGEST_SHARE, rule.leaf_share[column] * total)) - SLACK
-            start, end = _admissible(entries, filled, pairs, least, rule.by_rows)
-            if k == 2 and criterion != TWOING:
-                cut = _scan_two_classes(entries, start, end, pairs, known[1], total, criterion)
-            else:
-                cut = _scan_classes(entries, start, end, label, pairs, left, known, k, total, criterion)
-            if cut[0] > 0:
-                cells = inputs.cells[column]
-                low, high = cells[rows[entries[cut[1]] & POSITION]], cells[rows[entries[cut[2]] & POSITION]]
-                span = cells[rows[entries[filled - 1] & POSITION]] - cells[rows[entries[0] & POSITION]]
-                _record(found, node, column, cut, unit, low, high, total, span)
-                ways[node, inputs.first_slot[column]], ways[node, inputs.first_slot[column] + 1] = 0, 1
+@inlined
+def _read_classes(
+    label: Array, rows: Array, weight: Floats, totals: Floats, class_weight: Floats, work: Work
+) -> int:
+    """Gather the node's cases, and return the number of classes among them."""
+    k = 0
+    for c in range(len(totals)):
+        work.local[c], work.whole[k] = k, totals[c] * class_weight[c]
+        k += totals[c] > 0
+    for i in range(len(rows)):
+        c = label[rows[i]]
+        own, amount = work.local[c], weight[i] * class_weight[c]
+        work.label[i], work.amount[i], work.pairs[2 * i], work.pairs[2 * i + 1] = (
+            own,
+            amount,
+            amount,
+            amount * own,
+        )
+    return k
 
-        sizes = mass if plain or not rule.by_rows else size
-        if not plain and rule.by_rows:
-            for b in range(n_bins):
-                size[b] = 0.0
-            for i in range(n):
-                label[i], amount[i] = 0, 1.0
-            _count(inputs.bins, zero, stop, rows, label, amount, zero + 1, zero, size)
-        for j in range(stop):
-            column, origin = inputs.binned[j], inputs.first_bin[j] + 1
-            v, total, room = _occupied(table, k, origin, inputs.first_bin[j + 1], mass, sizes, present)
-            if v < 2:
-                continue
-            for c in range(k):
-                known[c] = whole[c] - table[(origin - 1) * k + c]
-            least = max(rule.min_leaf, min(LARGEST_SHARE, rule.leaf_share[column] * total)) - SLACK
-            slots = inputs.first_slot[column]
-            if j >= inputs.n_ordered and most > 2 and v <= MOST_ENUMERATED:
-                gain, subset = _enumerate(
-                    table, k, present, v, mass, sizes, least, room, left, known, total, criterion
-                )
-                found[GAIN, node, column] = gain
-                for i in range(v):
-                    ways[node, slots + present[i] - origin] = (subset >> i ^ subset) & 1
-                continue
-            if j >= inputs.n_ordered:
-                _line_up(table, k, present, v, mass, known, total, score, left)
-            cut = _scan_bins(table, k, present, v, mass, sizes, least, room, left, known, total, criterion)
-            if cut[0] > 0:
-                value = inputs.bin_value
-                span = value[present[v - 1]] - value[present[0]]
-                _record(
-                    found,
-                    node,
-                    column,
-                    cut,
-                    unit,
-                    value[present[cut[1]]],
-                    value[present[cut[2]]],
-                    total,
-                    span,
-                )
-                for i in range(v if j >= inputs.n_ordered else 0):
-                    ways[node, slots + present[i] - origin] = i > cut[1]
-                if j < inputs.n_ordered:
-                    ways[node, slots], ways[node, slots + 1] = 0, 1
+
+@inlined
+def _read_numbers(value: Floats, rows: Array, weight: Floats, totals: Floats, work: Work) -> float:
+    """Gather the node's cases as two classes, and return the squared error that a unit of gain stands for."""
+    variance = totals[2] / totals[0]
+    work.whole[0], work.whole[1] = totals[0], 0.0
+    for i in range(len(rows)):
+        work.pairs[2 * i] = weight[i]
+        work.pairs[2 * i + 1] = weight[i] * (value[rows[i]] - totals[1]) / np.sqrt(variance)
+    return variance / 2
+
+
+@inlined
+def _count_node(inputs: "Inputs", rows: Array, k: int, stop: int, by_rows: bool, work: Work) -> bool:
+    """Fill ``work.table``. Returns whether it took another count to fill ``work.size``, as weights make it."""
+    zero, label, amount, pairs = np.int64(0), work.label, work.amount, work.pairs
+    for cell in range(len(work.mass) * k):
+        work.table[cell] = 0.0
+    for sweep in range(1 if inputs.n_classes else 2):
+        for i in range(0 if inputs.n_classes else len(rows)):
+            label[i], amount[i] = sweep, pairs[2 * i + 1] if sweep else pairs[2 * i] - pairs[2 * i + 1]
+        _count(inputs.bins, zero, stop, rows, label, amount, k, zero, work.table)
+    weighted = False
+    for i in range(len(rows) if by_rows else 0):
+        weighted |= pairs[2 * i] != 1
+    if weighted:
+        for b in range(len(work.size)):
+            work.size[b] = 0.0
+        for i in range(len(rows)):
+            label[i], amount[i] = 0, 1.0
+        _count(inputs.bins, zero, stop, rows, label, amount, zero + 1, zero, work.size)
+    return weighted
+
+
+@inlined
+def _search_ranked(
+    inputs: "Inputs",
+    rows: Array,
+    order: Array,
+    k: int,
+    criterion: int,
+    rule: "Search",
+    work: Work,
+    best: Floats,
+    ways: Codes,
+) -> None:
+    known, pairs = work.known, work.pairs
+    for j in range(len(inputs.ranked)):
+        column, entries = inputs.ranked[j], order[j * len(rows) : (j + 1) * len(rows)]
+        filled, total = len(rows), 0.0
+        for c in range(k):
+            known[c] = work.whole[c]
+        while filled and entries[filled - 1] >> HALF == NO_RANK:
+            filled -= 1
+            case = np.int64(entries[filled] & POSITION)
+            second = pairs[2 * case + 1] if k == 2 else 0.0
+            known[0 if k == 2 else work.label[case]] -= pairs[2 * case] - second
+            known[1] -= second
+        for c in range(k):
+            total += known[c]
+        start, end = _admissible(entries, filled, pairs, _least(rule, column, total), rule.by_rows)
+        if k == 2 and criterion != TWOING:
+            cut = _scan_two_classes(entries, start, end, pairs, known[1], total, criterion)
+        else:
+            cut = _scan_classes(entries, start, end, work, k, total, criterion)
+        if cut[0] > 0:
+            cells = inputs.cells[j]
+            low, high = cells[rows[entries[cut[1]] & POSITION]], cells[rows[entries[cut[1] + 1] & POSITION]]
+            span = cells[rows[entries[filled - 1] & POSITION]] - cells[rows[entries[0] & POSITION]]
+            _record(best, column, cut, low, high, total, span)
+            ways[inputs.first_slot[column]], ways[inputs.first_slot[column] + 1] = 0, 1
+
+
+@inlined
+def _search_binned(
+    inputs: "Inputs",
+    stop: int,
+    counted: bool,
+    k: int,
+    criterion: int,
+    rule: "Search",
+    work: Work,
+    best: Floats,
+    ways: Codes,
+) -> None:
+    present, value = work.present, inputs.bin_value
+    for j in range(stop):
+        column, origin, nominal = inputs.binned[j], inputs.first_bin[j] + 1, j >= inputs.n_ordered
+        v, total, room = _occupied(work, k, origin, inputs.first_bin[j + 1], counted)
+        if v < 2:
+            continue
+        for c in range(k):
+            work.known[c] = work.whole[c] - work.table[(origin - 1) * k + c]
+        least, slot = _least(rule, column, total), inputs.first_slot[column]
+        if nominal and inputs.n_classes > 2 and v <= MOST_ENUMERATED:
+            best[GAIN, column], subset = _enumerate(work, k, v, least, room, total, criterion)
+            for i in range(v):
+                ways[slot + present[i] - origin] = (subset >> i ^ subset) & 1
+            continue
+        if nominal:
+            _line_up(work, k, v, total)
+        cut = _scan_bins(work, k, v, least, room, total, criterion)
+        if cut[0] > 0:
+            low, high = value[present[cut[1]]], value[present[cut[1] + 1]]
+            _record(best, column, cut, low, high, total, value[present[v - 1]] - value[present[0]])
+            for i in range(v if nominal else 0):
+                ways[slot + present[i] - origin] = i > cut[1]
+            if not nominal:
+                ways[slot], ways[slot + 1] = 0, 1
+
+
+@inlined
+def _least(rule: "Search", column: int, total: float) -> float:
+    return max(rule.min_leaf, min(LARGEST_SHARE, rule.leaf_share[column] * total)) - SLACK
 
 
 @inlined
@@ -217,24 +287,9 @@ def _longest(first: Ints, end: Ints) -> int:
 
 
 @inlined
-def _record(
-    found: Floats,
-    node: int,
-    column: int,
-    cut: Cut,
-    unit: float,
-    low: float,
-    high: float,
-    known: float,
-    span: float,
-) -> None:
-    found[GAIN, node, column], found[LEFT, node, column], found[CUTS, node, column] = (
-        cut[0] * unit,
-        cut[3],
-        cut[4],
-    )
-    found[LOW, node, column], found[HIGH, node, column] = low, high
-    found[KNOWN, node, column], found[SPAN, node, column] = known, span
+def _record(best: Floats, column: int, cut: Cut, low: float, high: float, known: float, span: float) -> None:
+    best[GAIN, column], _, best[LEFT, column], best[CUTS, column] = cut
+    best[LOW, column], best[HIGH, column], best[KNOWN, column], best[SPAN, column] = low, high, known, span
 
 
 @inlined
@@ -296,7 +351,7 @@ def _scan_two_classes(
             gain = _gain_of_two(excess, below, total - below, mean, best, criterion)
             if gain > best + TIE * total:
                 best, at, left, bar = gain, np.int64(i), below, gain / scale
-    return best, at, at + 1, left, cuts
+    return best, at, left, cuts
 
 
 @inlined
@@ -329,18 +384,10 @@ def _gain_of_two(
 
 @inlined
 def _scan_classes(
-    entries: Array,
-    start: int,
-    end: int,
-    label: Array,
-    pairs: Floats,
-    left: Floats,
-    known: Floats,
-    k: int,
-    total: float,
-    criterion: int,
+    entries: Array, start: int, end: int, work: Work, k: int, total: float, criterion: int
 ) -> Cut:
     """The best cut of a sorted list, for any classes and criterion."""
+    label, pairs, left, known = work.label, work.pairs, work.left, work.known
     base = _purity(known, known, k, total, total, criterion)
     best, at, weight, cuts, below = 0.0, 0, 0.0, 0, 0.0
     for c in range(k):
@@ -354,14 +401,13 @@ def _scan_classes(
             gain = _purity(left, known, k, below, total, criterion) - base
             if gain > best + TIE * total:
                 best, at, weight = gain, i, below
-    return best, at, at + 1, weight, cuts
+    return best, at, weight, cuts
 
 
 @inlined
-def _occupied(
-    table: Floats, k: int, first: int, end: int, mass: Floats, sizes: Floats, present: Ints
-) -> tuple[int, float, float]:
+def _occupied(work: Work, k: int, first: int, end: int, counted: bool) -> tuple[int, float, float]:
     """List one input's occupied bins in ``present``; return their number, weight and size."""
+    table, present, mass, sizes = work.table, work.present, work.mass, work.size
     v, total, room = 0, 0.0, 0.0
     for b in range(uint64(first), uint64(end)):
         cell = b * uint64(k)
@@ -371,26 +417,17 @@ def _occupied(
         mass[b], present[uint64(v)] = weight, b
         v += weight > 0
         total += weight
+        if not counted:
+            sizes[b] = weight
         room += sizes[b]
     return v, total, room
 
 
 @inlined
-def _scan_bins(
-    table: Floats,
-    k: int,
-    present: Ints,
-    v: int,
-    mass: Floats,
-    sizes: Floats,
-    least: float,
-    room: float,
-    left: Floats,
-    known: Floats,
-    total: float,
-    criterion: int,
-) -> Cut:
+def _scan_bins(work: Work, k: int, v: int, least: float, room: float, total: float, criterion: int) -> Cut:
     """The best cut between neighbours in ``present``."""
+    table, present, mass, sizes = work.table, work.present, work.mass, work.size
+    left, known = work.left, work.known
     best, at, weight, cuts, below, size = 0.0, 0, 0.0, 0, 0.0, 0.0
     if k == 2 and criterion != TWOING:
         mean, excess = known[1] / total, 0.0
@@ -406,7 +443,7 @@ def _scan_bins(
                 gain = _gain_of_two(excess, below, total - below, mean, best, criterion)
                 if gain > best + TIE * total:
                     best, at, weight, bar = gain, i, below, gain / scale
-        return best, at, at + 1, weight, cuts
+        return best, at, weight, cuts
     base = _purity(known, known, k, total, total, criterion)
     for c in range(k):
         left[c] = 0.0
@@ -422,25 +459,16 @@ def _scan_bins(
             gain = _purity(left, known, k, below, total, criterion) - base
             if gain > best + TIE * total:
                 best, at, weight = gain, i, below
-    return best, at, at + 1, weight, cuts
+    return best, at, weight, cuts
 
 
 @inlined
 def _enumerate(
-    table: Floats,
-    k: int,
-    present: Ints,
-    v: int,
-    mass: Floats,
-    sizes: Floats,
-    least: float,
-    room: float,
-    left: Floats,
-    known: Floats,
-    total: float,
-    criterion: int,
+    work: Work, k: int, v: int, least: float, room: float, total: float, criterion: int
 ) -> tuple[float, int]:
     """The best subset of levels, as bits. In Gray-code order each subset differs from the last by one."""
+    table, present, mass, sizes = work.table, work.present, work.mass, work.size
+    left, known = work.left, work.known
     base = _purity(known, known, k, total, total, criterion)
     best, chosen, subset, below, size = 0.0, 0, 0, 0.0, 0.0
     for c in range(k):
@@ -463,20 +491,11 @@ def _enumerate(
 
 
 @inlined
-def _line_up(
-    table: Floats,
-    k: int,
-    present: Ints,
-    v: int,
-    mass: Floats,
-    known: Floats,
-    total: float,
-    score: Floats,
-    axis: Floats,
-) -> None:
+def _line_up(work: Work, k: int, v: int, total: float) -> None:
     """Sort levels by their share of the first class or, with more than two, along the principal component."""
+    table, present, mass, score = work.table, work.present, work.mass, work.score
     if k > 2:
-        _project(table, k, present, v, mass, known, total, score, axis)
+        _project(work, k, v, total)
     for i in range(v if k == 2 else 0):
         score[i] = table[present[i] * 2] / mass[present[i]]
     gap = 1
@@ -493,18 +512,10 @@ def _line_up(
 
 
 @inlined
-def _project(
-    table: Floats,
-    k: int,
-    present: Ints,
-    v: int,
-    mass: Floats,
-    known: Floats,
-    total: float,
-    score: Floats,
-    axis: Floats,
-) -> None:
+def _project(work: Work, k: int, v: int, total: float) -> None:
     """Score the levels' class proportions on their first principal component, by power iteration."""
+    table, present, mass, score = work.table, work.present, work.mass, work.score
+    known, axis = work.known, work.left
     for c in range(k):
         axis[c] = np.sqrt(c + 2.0)  # a start that no simple symmetry of the classes is orthogonal to
     for _ in range(30):

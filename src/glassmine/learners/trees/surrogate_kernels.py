@@ -82,8 +82,8 @@ def search(
                     flipped,
                     not flipped,
                 )
-                low[node, column] = inputs.cells[column, rows[entries[at] & POSITION]]
-                high[node, column] = inputs.cells[column, rows[entries[at + 1] & POSITION]]
+                low[node, column] = inputs.cells[j, rows[entries[at] & POSITION]]
+                high[node, column] = inputs.cells[j, rows[entries[at + 1] & POSITION]]
 
         counts = table if plain else tally
         for sweep in range(2 - plain if most[node] else 0):
