@@ -67,11 +67,11 @@ def test_rules_place_values_on_and_beside_a_cut_as_predict_does(method):
 
 @every_tree
 def test_cuts_print_in_the_units_of_their_column(method):
-    def first_cut(name, target):
-        return str(gm.fit(INPUTS / name, target, method).form.nodes()[1].condition)
+    def first_cut(name, target, **settings):
+        return str(gm.fit(INPUTS / name, target, method, **settings).form.nodes()[1].condition)
 
     assert 2e-9 <= float(first_cut("tiny_values.csv", "reading").split()[-1]) <= 6.1e-9
-    day = dt.date.fromisoformat(first_cut("dates_and_flags.csv", "renewed").split()[-1])
+    day = dt.date.fromisoformat(first_cut("dates_and_flags.csv", "renewed", first_split="joined").split()[-1])
     assert dt.date(2023, 5, 10) <= day <= dt.date(2024, 7, 10)
     assert "in {XS, S, M}" in first_cut("ordered_levels.parquet", "post")
 

@@ -152,7 +152,7 @@ class Tree(Form, frozen=True, eq=False):
     def predict(self, data: Dataset) -> Prediction:
         weights = self.counts.sum(axis=1, keepdims=True)
         by_node = self._report(self.values, weights)
-        by_row = [np.empty((data.n_rows, *table.shape[1:]), table.dtype) for table in by_node]
+        by_row: list[Array] = [np.empty((data.n_rows, *table.shape[1:]), table.dtype) for table in by_node]
 
         def fill(found: Reach, first: int) -> None:
             row, node, share = found
@@ -211,7 +211,7 @@ class Tree(Form, frozen=True, eq=False):
             splits.branch.shape == splits.key.shape and splits.agreement.shape == splits.column.shape, "tests"
         )
         _require(((splits.column >= 0) & (splits.column < len(self.schema.inputs))).all(), "inputs")
-        per_node = (splits.missing, splits.unlisted, *self.statistics.values())
+        per_node: tuple[Array, ...] = (splits.missing, splits.unlisted, *self.statistics.values())
         _require(all(cells.shape == (n,) for cells in per_node), "nodes")
         arity = np.bincount(self.parent[1:], minlength=n)
         _require(

@@ -1,9 +1,11 @@
 """A tree in words: conditions on its edges, its outline, its rules and the reason for each prediction."""
 
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from glassmine.base.arrays import Flags, Ints
 from glassmine.base.words import amount, counted, rounded
 from glassmine.data.dataset import Dataset
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED
@@ -100,7 +102,7 @@ def _policy(tree: "Tree") -> list[str]:
     remarks = [f"A row whose value is missing, or is a level not seen in training, {fate}."]
     gaps = {
         way
-        for node in np.flatnonzero(inner)
+        for node in np.flatnonzero(inner).tolist()
         if tree.field(test := splits.first_test[node]).kind == "nominal"
         for way in set(_level_ways(tree, node, test))
     }
@@ -173,74 +175,77 @@ def _fate(tree: "Tree", nodes: list["Node"], node: "Node") -> str:
 
 
 def reasons(tree: "Tree", data: Dataset) -> list[str]:
-    """For each row, the rule that holds for it, or the way that it took where a value was lacking."""
-    nodes = tree.nodes()
-    paths, spans = _paths(nodes), _rule_spans(nodes)
-    row, end, share = tree.reach(data)
+    """For each row, the rule that holds for it, with the way that it took where a value was lacking."""
+    teller, (row, end, share) = _Teller(tree, data), tree.reach(data)
     first = np.searchsorted(row, np.arange(data.n_rows + 1))
-    # A row's reason is its rule, unless a condition on the way was not true of it.
-    truths = _Truths(tree, nodes, data)
     texts = np.empty(data.n_rows, dtype=object)
     whole = np.flatnonzero(np.diff(first) == 1)
     whole = whole[np.argsort(end[first[whole]], kind="stable")]
     ends, starts = np.unique(end[first[whole]], return_index=True)
     for last, rows in zip(ends.tolist(), np.split(whole, starts[1:]), strict=False):
-        node = nodes[last]
-        lead = f"Stopped at the split on {node.column}" if node.children else f"Rule {spans[last][0]}"
-        detours = truths.detours(node, rows)
-        for position, i in enumerate(rows.tolist()):
-            how = detours.get(position)
-            if not position or how or detours:
-                text = f"{lead}: {paths[last]} → {_verdict(tree, node)}" + (
-                    f"; {'; '.join(how)}" if how else ""
-                )
-            texts[i] = text
+        texts[rows] = teller.arrival(last)
+        for position, remarks in teller.detours(last, rows).items():
+            texts[rows[position]] += f"; {'; '.join(reversed(remarks))}"
     for i in np.flatnonzero(np.diff(first) > 1):
-        leaves, parts = end[first[i] : first[i + 1]], share[first[i] : first[i + 1]]
-        fork = nodes[leaves[-1]]
-        while fork.id > leaves[0]:
-            fork = nodes[fork.parent or 0]
-        named = [
-            f"{parts[k]:.0%} to rule {spans[leaves[k]][0]}, {_verdict(tree, nodes[leaves[k]])}"
-            for k in np.argsort(-parts, kind="stable")[:MOST_LEAVES_NAMED]
-        ]
-        more = [f"the rest to {len(leaves) - len(named)} more"] * (len(leaves) > len(named))
-        where = f"{paths[fork.id]} and " * bool(fork.id)
-        texts[i] = f"Shared, as {where}{fork.column} is missing: {'; '.join(named + more)}"
+        texts[i] = teller.sharing(
+            end[first[i] : first[i + 1]].tolist(), share[first[i] : first[i + 1]].tolist()
+        )
     return texts.tolist()
 
 
-class _Truths:
-    """Finds the splits at which rows were placed by something other than the primary test."""
+class _Teller:
+    """Puts into words how the rows of one table came to their predictions."""
 
-    def __init__(self, tree: "Tree", nodes: list["Node"], data: Dataset) -> None:
-        self.tree, self.nodes = tree, nodes
+    def __init__(self, tree: "Tree", data: Dataset) -> None:
+        self.tree, self.nodes = tree, tree.nodes()
+        self.paths, self.spans = _paths(self.nodes), _rule_spans(self.nodes)
         self.cells = {field.name: data.cells(field) for field in tree.used()}
 
-    def _decided(self, node: int, test: int, rows: np.ndarray) -> np.ndarray:
+    def _name(self, end: int) -> str:
+        node = self.nodes[end]
+        return f"no branch of the split on {node.column}" if node.children else f"rule {self.spans[end][0]}"
+
+    def arrival(self, end: int) -> str:
+        name = self._name(end)
+        return f"{name[0].upper()}{name[1:]}: {self.paths[end]} → {_verdict(self.tree, self.nodes[end])}"
+
+    def sharing(self, ends: list[int], shares: list[float]) -> str:
+        fork = self.nodes[ends[-1]]
+        while fork.id > ends[0]:  # in preorder, that finds the last node above them all
+            fork = self.nodes[fork.parent or 0]
+        largest = sorted(zip(shares, ends, strict=True), key=lambda pair: -pair[0])[:MOST_LEAVES_NAMED]
+        parts = [
+            f"{share:.0%} to {self._name(end)}, {_verdict(self.tree, self.nodes[end])}"
+            for share, end in largest
+        ]
+        if len(ends) > len(parts):
+            parts.append(f"the rest to {len(ends) - len(parts)} more")
+        where = f"{self.paths[fork.id]} and " if fork.id else ""
+        return f"Shared, as {where}{fork.column} is missing: {'; '.join(parts)}"
+
+    def detours(self, end: int, rows: Ints) -> dict[int, list[str]]:
+        """By position in ``rows``: the splits above ``end`` that the primary test did not decide, going up."""
+        found: dict[int, list[str]] = defaultdict(list)
+        child = self.nodes[end]
+        while child.parent is not None:
+            node = self.nodes[child.parent]
+            primary, *surrogates = self.tree.splits.tests(node.id)
+            still = np.flatnonzero(~self._decides(node.id, primary, rows))
+            opening = f"{node.column} is missing or new there, so"
+            for number, test in enumerate(surrogates, 1):
+                if len(still) and (decided := self._decides(node.id, test, rows[still])).any():
+                    stand_in = branch_conditions(self.tree, node.id, 2, number)[node.children.index(child.id)]
+                    for position in still[decided].tolist():
+                        found[position].append(f"{opening} {stand_in} stood in for {child.condition}")
+                    still = still[~decided]
+            for position in still.tolist():
+                found[position].append(f"{opening} {child.condition} was assumed")
+            child = node
+        return found
+
+    def _decides(self, node: int, test: int, rows: Ints) -> Flags:
         field = self.tree.field(test)
         cells = self.cells[field.name][rows]
         if field.categorical:
             return np.array([*_level_ways(self.tree, node, test), UNDECIDED])[cells] != UNDECIDED
         return ~np.isnan(cells)
-
-    def detours(self, end: "Node", rows: np.ndarray) -> dict[int, list[str]]:
-        """For the positions in ``rows`` that need them, remarks on their way to ``end``, from the root down."""
-        found: dict[int, list[str]] = {}
-        while end.parent is not None:
-            node = self.nodes[end.parent]
-            primary, *surrogates = self.tree.splits.tests(node.id)
-            still = np.flatnonzero(~self._decided(node.id, primary, rows))
-            opening = f"{node.column} is missing or new there, so"
-            for number, test in enumerate(surrogates if len(still) else (), 1):
-                decided = self._decided(node.id, test, rows[still])
-                stand_in = branch_conditions(self.tree, node.id, 2, number)[node.children.index(end.id)]
-                for position in still[decided].tolist():
-                    found.setdefault(position, []).insert(
-                        0, f"{opening} {stand_in} stood in for {end.condition}"
-                    )
-                still = still[~decided]
-            for position in still.tolist():
-                found.setdefault(position, []).insert(0, f"{opening} {end.condition} was assumed")
-            end = node
-        return found

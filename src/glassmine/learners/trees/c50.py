@@ -165,7 +165,7 @@ def _merge_leaves(forest: Forest, data: TrainingSet, splitter: C50Splitter) -> N
     """Under a split of three levels or more, make one leaf of those that predict the same class."""
     nodes, parent = forest.preorder()
     totals, splits = forest.totals, forest.splits
-    filled = totals.any(axis=1)
+    filled = totals.sum(axis=1) > 0
     own = totals[np.where(filled[nodes], nodes, nodes[parent])]  # an empty leaf predicts as its parent does
     label = np.empty(len(totals), np.int64)
     label[nodes] = decide(own / own.sum(axis=1, keepdims=True), data.schema)

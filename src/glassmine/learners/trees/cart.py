@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from glassmine.base.arrays import Flags, Floats, Ints
+from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import note
 from glassmine.base.words import counted, listing, quoted
@@ -98,7 +98,7 @@ def fit(data: TrainingSet, settings: CartSettings, fold: Ints | None = None) -> 
             raise GlassmineError(f"`priors` need classes, but {quoted(data.target.name)} is a number.")
         tilt, class_weight, loss = np.empty(0), np.empty(0), Loss(np.empty((0, 0)))
     else:
-        totals = np.bincount(inputs.label[rows], weight, inputs.n_classes)
+        totals = np.bincount(inputs.label[rows], weight, inputs.n_classes).astype(np.float64)
         tilt = _priors(data, settings, totals) / np.where(totals > 0, totals / totals.sum(), 1)
         loss = Loss(tilt[:, None] * data.schema.cost_matrix())
         class_weight = _altered_priors(loss, totals)
@@ -178,7 +178,7 @@ def _tree(data: TrainingSet, tree: Finished, tilt: Floats, table: dict[str, Floa
         counts, values = totals[:, :1], totals[:, 1:2]
     else:
         counts, values = totals, totals * tilt / (totals @ tilt)[:, None]
-    merit = np.zeros(len(data.inputs))
+    merit: Array = np.zeros(len(data.inputs))
     if len(parent) > 1:
         # A surrogate earns the part of the improvement by which it beats going with the larger side.
         gain, larger = (

@@ -14,8 +14,8 @@ from glassmine.forms.tree_routing import Router
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
-from glassmine.learners.trees.growth import SHARED_FROM, Splitter, grow
-from glassmine.learners.trees.inputs import Inputs
+from glassmine.learners.trees.growth import Splitter, grow
+from glassmine.learners.trees.inputs import SHARED_FROM, Inputs
 
 EQUAL = 1e-12  # of the root's risk: prices this close are one price
 GROWN_TOGETHER = 1 << 18  # cases; small trees share a frontier, and so the interpreter's time
@@ -102,7 +102,7 @@ def grow_sequence(
         return Priced(forest, group, risk, *prices)
 
     cases = len(samples) * len(rows)
-    workers = thread_count() if cases > 2 * SHARED_FROM else 1
+    workers = thread_count() if cases > SHARED_FROM else 1
     groups = np.array_split(samples, min(len(samples), workers * math.ceil(cases / GROWN_TOGETHER / workers)))
     with progress("Growing trees", len(samples)) as advance:
         grown = list(map(priced, groups)) if len(rows) >= GROWN_IN_TURN else parallel_map(priced, groups)

@@ -1,16 +1,12 @@
-"""Moving cases from nodes to their children. ``frontier.py`` describes the arrays.
-
-Hot loops index with unsigned numbers, which spares Numba a test for negative ones.
-"""
+"""Moving cases from nodes to their children. ``frontier.py`` describes the arrays."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy import uint64
 
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined
+from glassmine.learners.trees.inlining import inlined, int64, uint64
 
 if TYPE_CHECKING:
     from glassmine.forms.tree_splits import SplitArrays
@@ -121,7 +117,7 @@ def route(inputs: "Inputs", cases: "Cases", splits: "SplitArrays", way: Codes) -
                 if np.isnan(cell):
                     answer = UNDECIDED
                 elif inputs.nominal[j]:
-                    answer = by_level[uint64(np.int64(cell))]
+                    answer = by_level[uint64(int64(cell))]
                 else:
                     answer = branch[_bracket(key, first, last, cell)]
                 way[case] = answer

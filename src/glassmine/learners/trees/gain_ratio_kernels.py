@@ -9,7 +9,7 @@ import numpy as np
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
 from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined
+from glassmine.learners.trees.inlining import inlined, int64
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.inputs import Inputs
@@ -43,7 +43,7 @@ def score_levels(
         for j in range(inputs.n_ordered, len(inputs.binned)):
             column, origin = inputs.binned[j], inputs.first_bin[j] - inputs.first_bin[inputs.n_ordered] + 1
             slot, n_levels = inputs.first_slot[column], inputs.first_bin[j + 1] - inputs.first_bin[j] - 1
-            v = large = np.int64(0)
+            v = large = int64(0)
             for level in range(n_levels):
                 mass[v] = 0.0
                 for c in range(k):
@@ -80,7 +80,7 @@ def score_levels(
 
 @inlined
 def _xlgx(x: float) -> float:
-    whole = np.int64(x)
+    whole = int64(x)
     if whole == x and 0 <= whole < len(XLGX):
         return XLGX[whole]
     return x * np.log2(x) if x > 0 else 0.0

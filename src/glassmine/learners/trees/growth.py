@@ -10,9 +10,9 @@ from glassmine.base.threads import checkpoint, parallel_map, thread_count
 from glassmine.forms.tree_splits import Splits
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.inputs import SHARED_FROM
 
-SHARED_FROM = 8_000  # cases in a frontier that repay starting threads
-EVEN_ENOUGH = 1.25  # the largest thread's share of those, over an equal share
+EVEN_ENOUGH = 1.25  # the largest thread's part of a frontier, over an equal part
 MOST_CELLS = 1 << 22  # in the tables of one frontier
 SPARE_CASES = 1 << 18  # that sharing of rows may add to a frontier
 

@@ -1,13 +1,19 @@
-"""Two aids to the tree kernels. They bear on speed alone, so a stale cache of a caller does no harm."""
+"""Aids to the tree kernels. They bear on speed alone, so a stale cache of a caller does no harm."""
 
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, overload
 
 from glassmine.base.arrays import Array
 from glassmine.base.kernels import F
+
+# Casts. An unsigned index spares Numba its test for a negative one, and a cast literal does not make it
+# compile a step once more for that very value.
+int64: Any = np.int64
+uint64: Any = np.uint64
 
 
 def inlined(function: F) -> F:
@@ -27,9 +33,9 @@ def prefetch(table: Array, row: int) -> None:
 @overload(prefetch)  # type: ignore[untyped-decorator]
 def _compiled_prefetch(table: Any, row: Any) -> Any:
     def both_ends(table: Any, row: Any) -> None:
-        start = table.ctypes.data + numba.uint64(row * table.strides[0])
+        start = table.ctypes.data + uint64(row * table.strides[0])
         _prefetch_address(start)
-        _prefetch_address(start + numba.uint64(table.strides[0] - 1))
+        _prefetch_address(start + uint64(table.strides[0] - 1))
 
     return both_ends
 

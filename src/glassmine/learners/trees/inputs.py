@@ -11,7 +11,7 @@ from glassmine.forms.tree import copy_cells
 from glassmine.forms.tree_splits import offsets
 
 MOST_BINS = 128  # an ordered input with more distinct values is cheaper to keep sorted than to count
-FEW_ROWS = 16_000  # less work than this does not repay starting threads
+SHARED_FROM = 30_000  # rows or cases that repay starting threads
 
 
 class Inputs(NamedTuple):
@@ -45,7 +45,7 @@ class Inputs(NamedTuple):
             codes, distinct = data.inputs[i].rank()
             return codes, distinct if nominal[i] or len(distinct) <= MOST_BINS else None
 
-        with threads(1 if data.n_rows < FEW_ROWS else None):
+        with threads(1 if data.n_rows < SHARED_FROM else None):
             codes, values = zip(*parallel_map(encode, range(len(nominal))), strict=True)
         ranked = [i for i, distinct in enumerate(values) if distinct is None]
         binned = sorted((i for i, v in enumerate(values) if v is not None), key=nominal.__getitem__)

@@ -45,7 +45,8 @@ class Verdicts(NamedTuple):
     estimate: Floats  # of the errors of its subtree
 
     def extended(self, size: int) -> "Verdicts":
-        return Verdicts(*(np.concatenate([old, np.zeros(size - len(old), old.dtype)]) for old in self))
+        longer: list[Array] = [np.concatenate([old, np.zeros(size - len(old), old.dtype)]) for old in self]
+        return Verdicts(*longer)
 
 
 class Walk(NamedTuple):
@@ -115,7 +116,9 @@ def prune(
         checkpoint()
         size = len(forest.arity)
         verdicts, walk = verdicts.extended(size), _walk(weight, size, inputs.n_classes)
-        orders = Orders(*np.empty((2, size), np.int64), np.empty(n_rows, np.uint32), np.empty(n_rows))
+        orders = Orders(
+            np.empty(size, np.int64), np.empty(size, np.int64), np.empty(n_rows, np.uint32), np.empty(n_rows)
+        )
         pruning = Pruning(
             inputs, *forest.links, forest.totals, forest.splits.arrays, estimator, verdicts, walk
         )
@@ -133,9 +136,14 @@ def prune(
 
 def _walk(weight: Floats, size: int, n_classes: int) -> Walk:
     rows = np.arange(len(weight), dtype=np.uint32)
-    by_row = (rows, weight.copy(), np.empty(len(rows), np.int64), np.empty_like(rows))
-    by_node = (*np.zeros((8, size), np.int64), np.zeros(size), np.zeros(size, np.bool_), np.zeros(size))
-    return Walk(*by_row, *by_node, np.zeros((size + 1, n_classes)))  # type: ignore[call-arg]
+    by_row: list[Array] = [rows, weight.copy(), np.empty(len(rows), np.int64), np.empty_like(rows)]
+    by_node: list[Array] = [
+        *np.zeros((8, size), np.int64),
+        np.zeros(size),
+        np.zeros(size, np.bool_),
+        np.zeros(size),
+    ]
+    return Walk(*[*by_row, *by_node, np.zeros((size + 1, n_classes))])
 
 
 def prune_globally(forest: Forest, estimator: Estimator, n_rows: int, keep_root: bool) -> None:
@@ -143,6 +151,6 @@ def prune_globally(forest: Forest, estimator: Estimator, n_rows: int, keep_root:
     nodes, parent = forest.preorder()
     totals, arity = forest.totals[nodes], forest.arity[nodes]
     forest_kernels.spend_errors(
-        parent, arity, estimator.errors(totals), totals.any(axis=1), n_rows, keep_root
+        parent, arity, estimator.errors(totals), totals.sum(axis=1) > 0, n_rows, keep_root
     )
     forest.arity[nodes] = arity

@@ -3,11 +3,10 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy import uint64
 
 from glassmine.base.arrays import Floats
 from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined, prefetch
+from glassmine.learners.trees.inlining import inlined, int64, prefetch, uint64
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.inputs import Inputs
@@ -26,14 +25,14 @@ def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
     """Settle every node that can be settled, and return the number of ``orders`` for the rest."""
     walk, (state, may_regrow, estimate) = p.walk, p.verdicts
     n_orders = n_cases = 0
-    node, arriving = np.int64(0), True
+    node, arriving = int64(0), True
     walk.parent[0], walk.high[0] = -1, len(walk.rows)
     while node >= 0:
         if arriving:
             _divide(p, node)
             if state[node] == NEW:
                 _recount(p, node)
-        child = _next_branch(p, node, np.bool_(False))
+        child = _next_branch(p, node, False)
         if child >= 0:
             node, arriving = child, True
             continue
@@ -86,7 +85,7 @@ def _trial(p: "Pruning", owner: int, top: int, enough: float) -> float:
                 elif walk.heavy[child] and not p.arity[child]:
                     errors += _estimate(p.estimator, walk.counts, child)
                 walk.heavy[child] &= errors <= enough
-        child = _next_branch(p, node, np.bool_(True))
+        child = _next_branch(p, node, True)
         node, arriving = (child, True) if child >= 0 else (walk.parent[node], False)
     return errors
 

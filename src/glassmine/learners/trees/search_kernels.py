@@ -7,11 +7,10 @@ w - wz to another, the Gini gain of a split is twice the squared error that it r
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy import uint64
 
 from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined, prefetch
+from glassmine.learners.trees.inlining import inlined, int64, prefetch, uint64
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.frontier import Cases, Search
@@ -177,7 +176,7 @@ def _read_numbers(value: Floats, rows: Array, weight: Floats, totals: Floats, wo
 @inlined
 def _count_node(inputs: "Inputs", rows: Array, k: int, stop: int, by_rows: bool, work: Work) -> bool:
     """Fill ``work.table``. Returns whether it took another count to fill ``work.size``, as weights make it."""
-    zero, label, amount, pairs = np.int64(0), work.label, work.amount, work.pairs
+    zero, label, amount, pairs = int64(0), work.label, work.amount, work.pairs
     for cell in range(len(work.mass) * k):
         work.table[cell] = 0.0
     for sweep in range(1 if inputs.n_classes else 2):
@@ -216,7 +215,7 @@ def _search_ranked(
             known[c] = work.whole[c]
         while filled and entries[filled - 1] >> HALF == NO_RANK:
             filled -= 1
-            case = np.int64(entries[filled] & POSITION)
+            case = int64(entries[filled] & POSITION)
             second = pairs[2 * case + 1] if k == 2 else 0.0
             known[0 if k == 2 else work.label[case]] -= pairs[2 * case] - second
             known[1] -= second
@@ -294,7 +293,7 @@ def _record(best: Floats, column: int, cut: Cut, low: float, high: float, known:
 
 @inlined
 def _xlogx(x: float) -> float:
-    whole = np.int64(x)
+    whole = int64(x)
     if whole == x and uint64(whole) < uint64(len(XLOGX)):
         return XLOGX[uint64(whole)]
     return x * np.log(x) if x > 0 else 0.0
@@ -324,10 +323,10 @@ def _admissible(entries: Array, filled: int, pairs: Floats, least: float, by_row
     start, end, below, above = -1, filled, 0.0, 0.0
     while start < filled - 1 and (start < 0 or below < least):
         start += 1
-        below += 1.0 if by_rows else pairs[2 * np.int64(entries[start] & POSITION)]
+        below += 1.0 if by_rows else pairs[2 * int64(entries[start] & POSITION)]
     while end > 0 and (end == filled or above < least):
         end -= 1
-        above += 1.0 if by_rows else pairs[2 * np.int64(entries[end] & POSITION)]
+        above += 1.0 if by_rows else pairs[2 * int64(entries[end] & POSITION)]
     return max(start, 0), end
 
 
@@ -345,12 +344,12 @@ def _scan_two_classes(
         weight = pairs[place]
         below += weight
         excess += pairs[place + uint64(1)] - mean * weight
-        apart = (entries[i] ^ entries[i + uint64(1)] > POSITION) & (np.int64(i) >= start)
+        apart = (entries[i] ^ entries[i + uint64(1)] > POSITION) & (int64(i) >= start)
         cuts += apart
         if excess * excess > bar * below * (total - below) and apart:
             gain = _gain_of_two(excess, below, total - below, mean, best, criterion)
             if gain > best + TIE * total:
-                best, at, left, bar = gain, np.int64(i), below, gain / scale
+                best, at, left, bar = gain, int64(i), below, gain / scale
     return best, at, left, cuts
 
 
@@ -393,7 +392,7 @@ def _scan_classes(
     for c in range(k):
         left[c] = 0.0
     for i in range(end):
-        case = np.int64(entries[i] & POSITION)
+        case = int64(entries[i] & POSITION)
         left[label[case]] += pairs[2 * case]
         below += pairs[2 * case]
         if i >= start and entries[i] ^ entries[i + 1] > POSITION:

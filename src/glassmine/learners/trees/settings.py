@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from glassmine.base.arrays import Flags
+from glassmine.base.arrays import Flags, Floats
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import note
 from glassmine.base.words import quoted
@@ -37,9 +37,7 @@ class Limits:
         """Which [node, input] may not be split on."""
         return (frontier.depth == 0)[:, None] & self._barred
 
-    def finish(
-        self, forest: Forest, risk: np.ndarray, weight: np.ndarray, grew: bool, why_pruned: str
-    ) -> str:
+    def finish(self, forest: Forest, risk: Floats, weight: Floats, grew: bool, why_pruned: str) -> str:
         """Apply ``max_rules`` to a pruned tree. If it is a single leaf, say why, and return that remark."""
         settings, pruned = self.settings, not forest.arity[0]
         if settings.max_rules is not None:

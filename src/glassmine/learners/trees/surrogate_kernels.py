@@ -3,11 +3,10 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy import uint64
 
 from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined, prefetch
+from glassmine.learners.trees.inlining import inlined, int64, prefetch, uint64
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.frontier import Cases
@@ -153,12 +152,8 @@ def _scan(entries: Array, lean: Floats, left: float, right: float, margin: float
     half, running = (left + right) / 2, (right - left) / 2
     for i in range(uint64(end)):
         running += lean[entries[i] & POSITION]
-        if (
-            abs(running) > bar - half
-            and np.int64(i) >= start
-            and entries[i] ^ entries[i + uint64(1)] > POSITION
-        ):
-            best, at, flipped = half + abs(running), np.int64(i), running < 0
+        if abs(running) > bar - half and int64(i) >= start and entries[i] ^ entries[i + uint64(1)] > POSITION:
+            best, at, flipped = half + abs(running), int64(i), running < 0
             bar = best + margin
     return best, at, flipped
 
@@ -178,7 +173,7 @@ def _scan_bins(
         running += table[b, LEFT] - table[b, RIGHT]
         size += counts[b, LEFT] + counts[b, RIGHT]
         if abs(running) > bar - half and min(size, room - size) >= FEWEST:
-            best, below, flipped = half + abs(running), np.int64(b), running < 0
+            best, below, flipped = half + abs(running), int64(b), running < 0
             bar = best + margin
     above = below + 1
     while best and counts[above, LEFT] + counts[above, RIGHT] + counts[above, OPEN] == 0:
@@ -195,7 +190,7 @@ def _assign_levels(
     agreeing = wrong = 0.0
     for b in range(uint64(origin), uint64(end)):
         one, other = table[b, LEFT], table[b, RIGHT]
-        side = np.int64(other > one) | (np.int64(other == one) & larger)
+        side = int64(other > one) | (int64(other == one) & larger)
         ways[b - uint64(origin) + uint64(slot)] = side if one + other > 0 else UNDECIDED
         agreeing += max(one, other)
         wrong += counts[b, uint64(1 - side)]
