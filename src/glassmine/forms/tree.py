@@ -19,7 +19,7 @@ from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED, Splits
 from glassmine.logic.condition import ALWAYS, Formula, OneOf
 from glassmine.logic.rule import Rules
 
-BLOCK = 1 << 15  # rows that are scored together
+BLOCK = 32_000  # rows that are scored together; a power of two would crowd the columns into one cache set
 
 T = TypeVar("T")
 

@@ -63,7 +63,7 @@ class CartSplitter:
     limits: Limits
     search: Search
     loss: Loss
-    fallible: Flags  # the inputs that can leave a row undecided
+    incomplete: Flags  # the inputs with missing cells
     floor: Floats
     samples: Ints
 
@@ -79,7 +79,11 @@ class CartSplitter:
         gain = found.gain.max(axis=1)
         primary = np.where(gain > 0, (found.gain >= gain[:, None] * (1 - TIE)).argmax(axis=1), -1)
         # A tree that is grown only to be tested needs surrogates only where a row can fall back on them.
-        wanted = self.fallible[primary] | (self.samples[frontier.tree] < 0)
+        wanted = (
+            self.incomplete[primary]
+            | frontier.lacks_levels(found, primary)
+            | (self.samples[frontier.tree] < 0)
+        )
         splits, way, larger = frontier.with_surrogates(found, primary, wanted * self.settings.surrogates)
         return Choice(splits, 2 * (gain > 0), {"improvement": gain, "larger side": larger}, way)
 
@@ -110,10 +114,10 @@ def fit(data: TrainingSet, settings: CartSettings, fold: Ints | None = None) -> 
         np.zeros(len(data.inputs)),
         True,
     )
-    fallible = inputs.nominal | [column.missing.any() for column in data.inputs]
+    incomplete = np.array([column.missing.any() for column in data.inputs])
     if fold is None and settings.prune == "cv":
         fold = stratified_folds(data, settings.folds, np.random.default_rng(settings.random_state))
-    splitter = partial(CartSplitter, settings, limits, search, loss, fallible)
+    splitter = partial(CartSplitter, settings, limits, search, loss, incomplete)
     sequence = grow_sequence(
         inputs, rows, weight, None if fold is None else fold[rows], loss, settings.cp, splitter
     )

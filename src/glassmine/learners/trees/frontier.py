@@ -111,6 +111,11 @@ class Frontier:
         search_kernels.search(self.inputs, self.cases, self.totals, search, numbers, ways)
         return Candidates(*numbers, ways)  # type: ignore[call-arg]
 
+    def lacks_levels(self, found: Candidates, chosen: Ints) -> Flags:
+        """Whether each node's candidate on the input ``chosen[node]`` leaves some level without a branch."""
+        owner = np.repeat(np.arange(len(self.inputs.nominal)), np.diff(self.inputs.first_slot))
+        return ((found.ways == UNDECIDED) & (owner == chosen[:, None])).sum(axis=1) > 0
+
     def splits(
         self,
         found: Candidates,
