@@ -22,10 +22,12 @@ from glassmine.logic.rule import Rule, Rules
 
 Inference: TypeAlias = Literal["min-max", "product-mean"]
 
+LINE = 84  # characters of a linear conclusion
 NAMED_CLASSES = 3  # in a rule's conclusion or a row's explanation
 
 _INFERENCE = {
-    "min-max": "A rule holds as much as its weakest condition, and a class as much as its strongest rule.",
+    "min-max": "A rule holds as much as its weakest condition, and a class as much as its strongest rule. "
+    "Of classes that tie, the first is predicted.",
     "product-mean": "A rule's strength is the product of its conditions' degrees. The result is the mean of "
     "the rules' conclusions, weighted by their strengths.",
 }
@@ -206,13 +208,15 @@ class FuzzySystem(Form, frozen=True, eq=False):
         target, classes = self.schema.target.name, self.schema.classes
         if self.coding.width > 1:
             names = [f"degree of {level}" for level in classes] or [target]
-            return "".join(
-                f"\n{name} = {self._sum(own)}" for name, own in zip(names, conclusion.T, strict=True)
-            )
+            sums = [f"\n{name} = {self._sum(own)}" for name, own in zip(names, conclusion.T, strict=True)]
+            if len(classes) == 2:  # their degrees add up to 1
+                rest = int(classes[0] == self.schema.positive)
+                return f"{sums[1 - rest]}\n{names[rest]} = 1 - that"
+            return "".join(sums)
         (values,) = conclusion
         if self.schema.regression:
             return f"{target} is {rule.word + ', ' if rule.word else ''}about {rounded(values[0])}"
-        if values.max() == 1:
+        if values.max() >= 0.995:
             return f"{target} is {classes[values.argmax()]}"
         order = np.argsort(-values, kind="stable")[:NAMED_CLASSES]
         named = [f"{classes[at]} ({values[at]:.2f})" for at in order if at == order[0] or values[at] >= 0.005]
@@ -220,11 +224,14 @@ class FuzzySystem(Form, frozen=True, eq=False):
 
     def _sum(self, weights: Floats) -> str:
         columns, numbers = self.coding.columns, len(self.coding.numbers)
-        text = f"{weights[0]:.6g}"
+        lines = [f"{weights[0]:.6g}"]
         for at in self.coding.reading_order()[1:]:
             term = columns[at - 1].term if at <= numbers else f"[{columns[at - 1].term}]"
-            text += f" {'-' if weights[at] < 0 else '+'} {abs(weights[at]):.6g} × {term}"
-        return text
+            part = f" {'-' if weights[at] < 0 else '+'} {abs(weights[at]):.6g} × {term}"
+            if len(lines[-1] + part) > LINE:
+                lines.append("   ")
+            lines[-1] += part
+        return "\n".join(lines)
 
     def check(self) -> None:
         self.coding.check(self.schema)
@@ -255,12 +262,11 @@ class FuzzySystem(Form, frozen=True, eq=False):
             first, *rest = sentence.split("\n")
             lines.append(f"{number:>{width}}. {first.rstrip()}  [strongest for {counted(rule.cover, 'row')}]")
             lines += [" " * (width + 4) + line for line in rest]
+        named = self.sets(
+            FuzzyRule(tuple(sorted({term for rule in self.antecedents for term in rule.terms})))
+        )
         meanings = [
-            (field.name, fuzzy.label, meaning)
-            for variable in self.variables
-            for field in [self.schema.inputs[variable.input]]
-            for fuzzy in variable.sets
-            if (meaning := fuzzy.meaning(field))
+            (field.name, fuzzy.label, text) for field, fuzzy in named if (text := fuzzy.meaning(field))
         ]
         missing = (
             "A missing value or unseen level meets every condition on its input, unless the rules name "

@@ -7,9 +7,11 @@ import msgspec
 import numpy as np
 
 from glassmine.base.arrays import Array, Floats
-from glassmine.base.words import exact, rounded
+from glassmine.base.words import exact
 from glassmine.data.schema import Field, Schema, value_text
 from glassmine.logic.condition import Condition, Interval, OneOf
+
+MISSING = "missing"  # ends the label of a set that was made to hold missing values
 
 
 class _Set(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="shape", tag=str.lower):
@@ -77,7 +79,9 @@ class Bell(_Set, frozen=True):
         low, high = (
             shown(tidy(self.centre + side, self.width / 100), field) for side in (-self.width, self.width)
         )
-        return f"a bell at {shown(self.centre, field)}, over a half from {low} to {high}, slope {rounded(self.slope, 3)}"
+        return (
+            f"a bell at {shown(self.centre, field)}, over a half from {low} to {high}, slope {self.slope:g}"
+        )
 
     def sound(self, field: Field) -> bool:
         return not field.categorical and self.width > 0 and self.slope > 0
@@ -96,7 +100,7 @@ class Grades(_Set, frozen=True):
         levels = tuple(
             level for level, degree in zip(field.levels, self.degrees, strict=True) if degree >= 0.5
         )
-        return OneOf(field.name, levels, missing=self.missing >= 0.5)
+        return OneOf(field.name, levels, missing=self.label.endswith(MISSING) or None)
 
     def meaning(self, field: Field) -> str:
         """Nothing where the label says it all."""

@@ -1,3 +1,3 @@
 """Neuro-fuzzy models."""
 
-METHODS: tuple[str, ...] = ()
+METHODS: tuple[str, ...] = ("anfis", "nefclass", "fam")

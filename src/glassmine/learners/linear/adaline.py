@@ -12,13 +12,14 @@ from glassmine.base.words import counted
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.linear import Linear
 from glassmine.learners.linear import unit_kernels as kernels
-from glassmine.learners.linear.units import Epochs, Units, UnitSettings
+from glassmine.learners.linear.regression import RegressionSettings
+from glassmine.learners.linear.units import Epochs, Units
 from glassmine.learners.method import Method
 
 SETTLED = 0.01  # of the targets' variance: how far the squared error may end above the least
 
 
-class AdalineSettings(UnitSettings, frozen=True, kw_only=True):
+class AdalineSettings(RegressionSettings, frozen=True, kw_only=True):
     epochs: Epochs = None
 
 
@@ -34,7 +35,7 @@ def fit(data: TrainingSet, settings: AdalineSettings) -> Linear:
         for left in (np.arange(epochs, 0, -1) / epochs) ** 2:
             checkpoint()
             kernels.adaline(
-                units.numbers, units.slots, signs, left * rates, rng.permutation(data.n_rows), weights
+                units.numbers, units.slots, signs, left * rates, rng.permutation(len(signs)), weights
             )
         return weights
 

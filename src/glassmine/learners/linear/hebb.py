@@ -16,11 +16,12 @@ from glassmine.base.threads import checkpoint
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.linear import Linear
 from glassmine.learners.linear import unit_kernels as kernels
-from glassmine.learners.linear.units import Epochs, Units, UnitSettings
+from glassmine.learners.linear.regression import RegressionSettings
+from glassmine.learners.linear.units import Epochs, Units
 from glassmine.learners.method import Method
 
 
-class HebbSettings(UnitSettings, frozen=True, kw_only=True):
+class HebbSettings(RegressionSettings, frozen=True, kw_only=True):
     rule: Annotated[
         Literal["hebb", "oja"],
         Meta(

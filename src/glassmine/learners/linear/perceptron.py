@@ -12,11 +12,12 @@ from glassmine.base.words import counted, listing
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.linear import Linear
 from glassmine.learners.linear import unit_kernels as kernels
-from glassmine.learners.linear.units import Epochs, Units, UnitSettings
+from glassmine.learners.linear.regression import RegressionSettings
+from glassmine.learners.linear.units import Epochs, Units
 from glassmine.learners.method import Method
 
 
-class PerceptronSettings(UnitSettings, frozen=True, kw_only=True):
+class PerceptronSettings(RegressionSettings, frozen=True, kw_only=True):
     epochs: Epochs = None
 
 
@@ -30,12 +31,12 @@ def fit(data: TrainingSet, settings: PerceptronSettings) -> Linear:
         weights, lag = np.zeros((2, units.design.width))
         for epoch in range(most):
             checkpoint()
-            order = rng.permutation(data.n_rows)
+            order = rng.permutation(len(signs))
             if not kernels.perceptron(
-                units.numbers, units.slots, signs, units.weights, order, weights, lag, epoch * data.n_rows
+                units.numbers, units.slots, signs, units.weights, order, weights, lag, epoch * len(signs)
             ):
                 return weights, epoch + 1
-        return weights - lag / (most * data.n_rows), None
+        return weights - lag / (most * len(signs)), None
 
     weights, lengths = zip(*parallel_map(train, units.classes), strict=True)
     if stuck := [

@@ -13,10 +13,8 @@ from glassmine.base.arrays import Floats
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.linear import Estimator, Goodness, Linear
 from glassmine.forms.scores import log_softmax
-from glassmine.learners.coding import MaxLevels
 from glassmine.learners.linear.design import Part
 from glassmine.learners.linear.regression import Regression, RegressionSettings, Solution
-from glassmine.learners.method import Settings
 
 Epochs = Annotated[
     Annotated[int, Meta(ge=1, le=1_000_000)] | None,
@@ -27,17 +25,12 @@ ROW_VISITS = 4_000_000  # of all units together, when the epochs are not set
 CALIBRATION_ROWS = 10_000
 
 
-class UnitSettings(Settings, frozen=True, kw_only=True):
-    max_levels: MaxLevels = 100
-
-
 class Units:
     """The coded rows, and the classes that get a unit: all of them, or of two only the positive one."""
 
-    def __init__(self, data: TrainingSet, settings: UnitSettings) -> None:
-        self.regression = Regression(
-            data, RegressionSettings(missing="impute", max_levels=settings.max_levels), explained=False
-        )
+    def __init__(self, data: TrainingSet, settings: RegressionSettings) -> None:
+        self.regression = Regression(data, settings)
+        data = self.regression.data
         self.design = self.regression.design(data.target.cells)
         self.data, self.rng = data, np.random.default_rng(settings.random_state)
         parts, classes = self.design.parts, data.schema.classes

@@ -1,3 +1,3 @@
 """Neural networks."""
 
-METHODS: tuple[str, ...] = ("mlp",)
+METHODS: tuple[str, ...] = ("mlp", "rbf", "som")
