@@ -11,7 +11,7 @@ from glassmine.forms.tree import copy_cells
 from glassmine.forms.tree_splits import offsets
 
 MOST_BINS = 128  # an ordered input with more distinct values is cheaper to keep sorted than to count
-SHARED_FROM = 30_000  # rows or cases that repay starting threads
+SHARED_FROM = 50_000  # rows or cases that repay starting threads
 
 
 class Inputs(NamedTuple):
