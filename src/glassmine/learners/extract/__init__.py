@@ -1,3 +1,3 @@
 """Rules and formulas extracted from networks."""
 
-METHODS: tuple[str, ...] = ()
+METHODS: tuple[str, ...] = ("mlp-rules",)
