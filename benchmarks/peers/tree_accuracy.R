@@ -10,7 +10,7 @@ fitted <- function(train) {
     return(list(model = model, size = sum(model$frame$var == "<leaf>")))
   }
   model <- C50::C5.0(x, y, rules = given$method == "rules", trials = if (given$method == "boost") 10 else 1)
-  list(model = model, size = sum(model$size))
+  list(model = model, size = sum(model$size, na.rm = TRUE))
 }
 
 scores <- sapply(given$tables, function(path) {

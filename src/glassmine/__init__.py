@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from glassmine.api.comparison import compare_across as compare_across
     from glassmine.api.evaluation import Evaluation as Evaluation
     from glassmine.api.evaluation import evaluate as evaluate
+    from glassmine.api.extraction import Extraction as Extraction
+    from glassmine.api.extraction import extract_rules as extract_rules
     from glassmine.api.findings import Findings as Findings
     from glassmine.api.guha import guha as guha
     from glassmine.api.model import Model as Model
@@ -40,6 +42,7 @@ _HOMES = {
     "api.calls": ("read",),
     "api.comparison": ("Comparison", "compare", "compare_across"),
     "api.evaluation": ("Evaluation", "evaluate"),
+    "api.extraction": ("Extraction", "extract_rules"),
     "api.findings": ("Findings",),
     "api.guha": ("guha",),
     "api.model": ("Model", "fit", "load"),

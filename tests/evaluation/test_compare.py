@@ -67,7 +67,7 @@ def test_the_winner_among_fifty_on_random_labels_is_corrected_to_chance(monkeypa
 
 @pytest.mark.parametrize(
     ("rows", "expected"),
-    [(20, (10, 5, None)), (2000, (10, 2, None)), (30_000, (5, 1, None)), (120_000, (None, None, 0.25))],
+    [(20, (10, 3, None)), (2000, (10, 2, None)), (30_000, (5, 1, None)), (120_000, (None, None, 0.25))],
 )
 def test_the_scheme_suits_the_size(rows, expected):
     chosen = settled(training(noise(rows)), Validation())

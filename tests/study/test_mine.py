@@ -124,3 +124,24 @@ def test_a_tiny_table_gives_a_report(rows):
     assert not study.learnt
     assert np.isfinite(study.comparison.to_frame()["accuracy"].to_numpy()).all()
     assert "nan" not in study.report().split("</style>")[1].lower()
+
+
+def test_nothing_of_an_excluded_column_is_written(tmp_path):
+    frame = table("iris").with_columns(doctor=pl.Series(["Novak", "NOVAK", "Dvorak"] * 50))
+    gm.mine(frame, "class", exclude="doctor", **QUICK).save(tmp_path)
+    assert not any("novak" in (tmp_path / name).read_text(encoding="utf-8").lower() for name in FILES)
+
+
+def test_repeated_visits_do_not_make_nuggets_of_noise():
+    people = (
+        table("diabetes").head(100).with_columns(pl.col("class").shuffle(0), patient_id=pl.arange(0, 700, 7))
+    )
+    study = gm.mine(pl.concat([people] * 10), "class", **QUICK)
+    assert not study.learnt
+    assert len(study.nuggets) == 0
+
+
+def test_nuggets_follow_the_preparation():
+    study = gm.mine(table("diabetes"), "class", prepare=[gm.steps.Drop("plas")], **QUICK)
+    assert len(study.nuggets) > 0
+    assert "plas" not in str(study.nuggets)

@@ -10,6 +10,7 @@ import msgspec
 from glassmine.api import datasets
 from glassmine.api.audit import Audit
 from glassmine.api.comparison import Compared, Comparison, compared
+from glassmine.api.findings import Findings
 from glassmine.api.model import Model
 from glassmine.base.files import PathLike, write_files
 from glassmine.base.notices import collected, warn
@@ -18,11 +19,11 @@ from glassmine.data.audit import audit
 from glassmine.data.options import option_names
 from glassmine.data.prepare.given import checked_steps
 from glassmine.data.read import Source
-from glassmine.learners.guha.nuggets import find_nuggets
 from glassmine.store import documents
 from glassmine.store.models import encode_model
 from glassmine.store.recipes import Call, recipe_text, reference
 from glassmine.study import leaderboard, lineup
+from glassmine.study.nuggets import nuggets_of
 from glassmine.study.results import Results
 
 RESULTS_VERSION = 1
@@ -56,9 +57,7 @@ class Study:
         return self.results.contest.learnt
 
     @property
-    def nuggets(self) -> "Findings":
-        from glassmine.api.findings import Findings
-
+    def nuggets(self) -> Findings:
         return Findings(self.results.nuggets)
 
     @property
@@ -128,8 +127,9 @@ def mine(
         done = compared(data, target, methods, test_data, reduce, time, random_state, settings)
         contest = done.comparison.contest
         findings = audit(done.task.data, target, done.task.roles)
-        nuggets = find_nuggets(contest.data, random_state)
-    everything = tuple(dict.fromkeys([*contest.data.notices, *notices]))
+        nuggets = nuggets_of(done.task, done.validation.groups, done.seed)
+    later = [notice for notice in notices if notice not in done.task.data.notices]
+    everything = tuple(dict.fromkeys([*contest.data.notices, *later]))
     results = Results(findings, contest, done.comparison.reduction, nuggets, everything)
     for leak in results.leaks:
         warn(leak)

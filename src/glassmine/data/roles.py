@@ -42,8 +42,11 @@ def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
     identifiers = [c.name for c in columns if c.name not in {*keep, *data.chosen} and is_identifier(c)]
     if identifiers:
         note(f"Left out as identifiers: {listing(identifiers, most=20)}. To use one, name it in `types`.")
+    # What was said of a left-out column may name its levels, and has no place in a model or a report.
+    private = tuple(map(quoted, [*excluded, *identifiers]))
     data = replace(
         data,
+        notices=tuple(notice for notice in data.notices if not notice.text.startswith(private)),
         columns=tuple(c for c in columns if c.name not in identifiers),
         identifiers=tuple(data[name] for name in identifiers),
         excluded=tuple(data[name] for name in excluded),
@@ -101,7 +104,7 @@ def is_identifier(column: Column) -> bool:
     cells, kind = column.cells, column.field.kind
     if len(cells) < 10 or kind not in ("numeric", "nominal"):
         return False
-    run = kind == "numeric" and cells[-1] - cells[0] == len(cells) - 1 and (np.diff(cells) == 1).all()
+    run = kind == "numeric" and cells[-1] == cells[0] + len(cells) - 1 and (cells[1:] == cells[:-1] + 1).all()
     if run and (cells[0] in (0, 1) or len(cells) >= 200):  # a short run from elsewhere is years or doses
         return True
     words = [word.lower() for word in _WORD.findall(column.name)]

@@ -11,12 +11,11 @@ _EXTREME = 1e6  # an odds ratio beyond this, either way, is drawn at it
 
 
 def clearest(model: Linear, most: int) -> pl.DataFrame:
-    """The coefficients with the smallest p-values; where those are withheld, of the most important inputs."""
+    """The coefficients with the smallest p-values; where those are withheld, each input's largest."""
     table = model.coefficients().filter(pl.col("input").is_not_null() & pl.col("estimate").is_not_null())
     importance = pl.col("input").replace_strict(model.importance(), default=0.0, return_dtype=pl.Float64)
-    return table.sort(
-        pl.col("log_p"), -importance, -pl.col("estimate").abs(), nulls_last=True, maintain_order=True
-    ).head(most)
+    turn = pl.col("estimate").abs().rank("ordinal", descending=True).over("input")
+    return table.sort("log_p", turn, -importance, nulls_last=True).head(most)
 
 
 def picture(model: Linear, max_terms: int = 25) -> Picture:
@@ -33,9 +32,9 @@ def picture(model: Linear, max_terms: int = 25) -> Picture:
     spans = [
         Span(*row) for row in table.select(label, *values, (pl.col("p_value") < 0.05).fill_null(False)).rows()
     ]
+    interval = ", with its 95% interval" if table["low"].count() else ""
     if schema.regression:
-        return forest(
-            "Coefficients", spans, f"change in {quoted(schema.target.name)}, with its 95% interval", 0
-        )
-    of = f" of {quoted(schema.positive)}" if len(schema.classes) == 2 else ""
-    return forest("Odds ratios", spans, f"odds ratio{of}, with its 95% interval", 1, ratios=True)
+        return forest("Coefficients", spans, f"change in {quoted(schema.target.name)}{interval}", 0)
+    others = quoted(schema.classes[model.baseline or 0])
+    which = f"of {quoted(model.outcomes[0])}" if len(schema.classes) == 2 else f"against {others}"
+    return forest("Odds ratios", spans, f"odds ratio {which}{interval}", 1, ratios=True)

@@ -24,6 +24,7 @@ from glassmine.base.threads import threads
 from glassmine.data.column import Column
 from glassmine.data.schema import Field, LabelType, level_text
 from glassmine.forms.network import Network
+from glassmine.forms.ruleset import RuleSet
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -87,6 +88,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """The iterations that a network trained for."""
         check_is_fitted(self)
         form = self.model_.form
+        if isinstance(form, RuleSet) and "iteration" in form.history:  # rules extracted from a network
+            return len(form.history["iteration"])
         if not isinstance(form, Network) or form.training is None:
             raise AttributeError(f"{self.method} does not count iterations")
         return len(form.training.losses)

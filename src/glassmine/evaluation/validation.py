@@ -22,7 +22,7 @@ Scheme: TypeAlias = Literal["folds", "test set", "time"]
 
 FEWEST_ROWS = 6
 # (Most rows, folds, repeats): small tables need repeats to steady their scores, large ones few folds.
-BY_SIZE = ((1_000, 10, 5), (3_000, 10, 2), (10_000, 10, 1), (100_000, 5, 1))
+BY_SIZE = ((1_000, 10, 3), (3_000, 10, 2), (10_000, 10, 1), (100_000, 5, 1))
 HOLDOUT = 0.25  # of a larger table
 TYPICAL_WIDTH = 30  # a wider table counts as a longer one
 
@@ -85,8 +85,7 @@ def make_plan(data: TrainingSet, wishes: Validation, random_state: int, test: Da
         return _separate(data, test, wishes)
     if wishes.order is not None:
         return _in_time(data, _column(data, wishes.order), wishes)
-    column = _column(data, wishes.groups) if wishes.groups is not None else _repeated_identifier(data)
-    units = np.arange(data.n_rows) if column is None else _units(column)
+    column, units = grouping(data, wishes.groups)
     count, repeats = int(units.max()) + 1, wishes.repeats or 1
     folds = wishes.folds or min(100, count)
     if not 2 <= folds <= count:
@@ -113,6 +112,12 @@ def make_plan(data: TrainingSet, wishes: Validation, random_state: int, test: Da
     return Plan(
         "folds" if len(splits) > 1 else "test set", text, tuple(splits), data, units, column is not None
     )
+
+
+def grouping(data: TrainingSet, groups: str | None) -> tuple[Column | None, Ints]:
+    """The column that ties rows together, if there is one, and each row's group."""
+    column = _repeated_identifier(data) if groups is None else _column(data, groups)
+    return column, np.arange(data.n_rows) if column is None else _units(column)
 
 
 def _refuse_mixtures(wishes: Validation, test: Dataset | None) -> None:

@@ -7,8 +7,10 @@ from glassmine.evaluation.assessment import Assessment
 from glassmine.evaluation.comparison import BASELINE, Contest, Standing
 from glassmine.evaluation.reduction import Reduction
 from glassmine.evaluation.scores import ACCURACY, AUC, COST, RMSE
+from glassmine.forms.tree import Tree
 
 DRIVERS = 3
+LONG = 40  # leaves, rules or coefficients; past this, a shorter model is worth a mention
 
 
 def title(contest: Contest, name: str) -> str:
@@ -47,6 +49,7 @@ def verdict(contest: Contest) -> list[str]:
         *_class_of_interest(contest, chosen),
         *_drivers(contest, chosen),
         _price_of_reading(contest, chosen),
+        *_shorter(contest, chosen),
     ]
 
 
@@ -119,10 +122,13 @@ def _class_of_interest(contest: Contest, chosen: Standing) -> list[str]:
 def _drivers(contest: Contest, chosen: Standing) -> list[str]:
     fitted = contest.fitted(chosen.name)
     names = [] if fitted is None else list(fitted.form.importance())
+    if fitted is not None and isinstance(fitted.form, Tree):  # its importance also credits stand-ins
+        split_on = {node.column for node in fitted.form.nodes()}
+        names = [name for name in names if name in split_on]
     if not names:
         return []
     leading = joined([quoted(name) for name in names[:DRIVERS]])
-    return [f"It relies {'most' if len(names) > DRIVERS else 'only'} on {leading}."]
+    return [f"It relies {'most ' * (len(names) > DRIVERS)}on {leading}."]
 
 
 def _price_of_reading(contest: Contest, chosen: Standing) -> str:
@@ -139,7 +145,17 @@ def _price_of_reading(contest: Contest, chosen: Standing) -> str:
     difference = contest.difference(best.name, chosen.name)
     sureness = {"better": "The gap is real", "equivalent": "The gap is within your margin"}
     return (
-        f"Readability costs {metric.difference_text(abs(difference.difference))} of {metric.label}: the best model "
+        f"Readability costs {metric.difference_text(abs(difference.difference))} in {metric.label}: the best model "
         f"of any kind, the {_described(contest, best)}, reaches {metric.text(best.score)}. "
         f"{sureness.get(difference.verdict, 'A gap that small could be chance')}."
     )
+
+
+def _shorter(contest: Contest, chosen: Standing) -> list[str]:
+    size, metric = chosen.size or 0, contest.judge.metric
+    shorter = [s for s in contest.standings if s.readable and (s.size or 0) <= size / 3]
+    if size <= LONG or not shorter or contest.against_baseline[shorter[0].name].verdict != "better":
+        return []
+    return [
+        f"For a shorter read, the {_described(contest, shorter[0])}, reaches {metric.text(shorter[0].score)}."
+    ]

@@ -73,6 +73,10 @@ def with_shared(
 def _entry(label: str, wish: Any) -> Entry:
     if isinstance(wish, str):
         return Entry(find_method(wish), {})
+    if isinstance(wish, Mapping) and list(wish) == ["rules"]:
+        from glassmine.learners.rules.written import written
+
+        return Entry(written(str(wish["rules"])), {})
     if isinstance(wish, Mapping):
         return Entry(
             find_method(str(wish.get("method", label))), {k: v for k, v in wish.items() if k != "method"}

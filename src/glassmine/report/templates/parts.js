@@ -1,3 +1,8 @@
+// On a phone a drawn tree is only an overview, so its outline starts open.
+if (matchMedia("(max-width: 40rem)").matches) {
+  for (const outline of document.querySelectorAll(".outline")) outline.parentElement.open = true;
+}
+
 // A click on a heading sorts its table, by a cell's data-key where it has one.
 for (const table of document.querySelectorAll("table.sortable")) {
   const headings = [...table.tHead.rows[0].cells];

@@ -1,0 +1,33 @@
+"""The rows and columns in which a study looks for nuggets."""
+
+import numpy as np
+
+from glassmine.base.notices import note, silenced
+from glassmine.base.words import counted
+from glassmine.data.prepare.population import Task
+from glassmine.data.roles import for_training
+from glassmine.evaluation.validation import grouping
+from glassmine.learners.guha.found import Found
+from glassmine.learners.guha.nuggets import find_nuggets
+from glassmine.learners.registry import problem_of
+
+DEPENDENT = 0.1  # the share of rows that may repeat a group before the tests' independence is in doubt
+
+
+def nuggets_of(task: Task, groups: str | None, random_state: int) -> Found:
+    """Only steps that learn nothing apply: one that has looked at the target would void the correction."""
+    with silenced():
+        data = for_training(
+            task.data, task.training.target.name, task.roles, problem_of(task.training.schema)
+        )
+        column, units = grouping(data, groups)
+    data = data.with_inputs(c for c in data.inputs if c.name != groups)
+    if column is not None:
+        shuffled = np.random.default_rng(random_state).permutation(data.n_rows)
+        one_each = np.sort(shuffled[np.unique(units[shuffled], return_index=True)[1]])
+        if len(one_each) < (1 - DEPENDENT) * data.n_rows:
+            note(
+                f"Nuggets are tested on one row of each of {counted(len(one_each), 'group')}, drawn at random."
+            )
+            data = data.take(one_each)
+    return find_nuggets(data, random_state)
