@@ -41,7 +41,9 @@ def run():
         readable.mean() >= rules.mean(),
     )
     ratio = np.exp(np.mean(np.log(sizes / rule_sizes)))
-    text = f"{ratio:.2f} times as large (geometric mean); smaller on {np.sum(sizes < rule_sizes)} of {len(sizes)} tables"
+    text = (
+        f"{ratio:.2f} times (geometric mean); smaller on {np.sum(sizes < rule_sizes)} of {len(sizes)} tables"
+    )
     yield Figure("`model`, size against R's C5.0 rules", text, "under 1; half if possible", ratio < 1)
 
     table = tables.frame("diabetes")

@@ -6,7 +6,7 @@ from typing import Any
 
 from glassmine.base.errors import unknown
 from glassmine.data import read as reader
-from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles, option_names, pop_group
 from glassmine.data.prepare.column_steps import Derive
 from glassmine.data.prepare.given import checked_steps
@@ -38,12 +38,6 @@ def task(data: Source, target: str, options: dict[str, Any], methods: Sequence[M
         reading = replace(reading, types=types)
     problem = problems.pop() if len(problems) == 1 else None
     return define_task(reader.read(data, reading), target, roles, problem, steps)
-
-
-def training_set(
-    data: Source, target: str, options: dict[str, Any], methods: Sequence[Method[Any]] = ()
-) -> TrainingSet:
-    return task(data, target, options, methods).training
 
 
 def refuse_leftovers(options: dict[str, Any], also_known: Sequence[str] = ()) -> None:
