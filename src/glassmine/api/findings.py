@@ -231,10 +231,11 @@ class Findings:
         sides = list(self.found.cedents.values())
         if name not in (known := {column for side in sides for column in side.vocabulary.columns}):
             raise unknown("item" if self.found.of_baskets else "mined column", name, sorted(known))
-        marks = (np.array([*(column == name for column in side.vocabulary.columns), False]) for side in sides)
-        return np.logical_or.reduce(
-            [marked[side.members].any(axis=1)[side.index] for side, marked in zip(sides, marks, strict=True)]
-        )
+        mentioned = np.zeros(len(self), dtype=np.bool_)
+        for side in sides:
+            marked = np.array([*(column == name for column in side.vocabulary.columns), False])
+            mentioned |= np.logical_or.reduce(marked[side.members], axis=1)[side.index]
+        return mentioned
 
     def _baskets_of(self, i: int, baskets: Baskets, which: str) -> pl.DataFrame:
         names = pl.Series(baskets.items, dtype=pl.String).gather(baskets.item)

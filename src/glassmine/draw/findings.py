@@ -53,7 +53,13 @@ def _paint_table(
         axes.add_patch(Rectangle(corner, 0.96, 0.88, color=FAINT, alpha=0.35, linewidth=0))
         axes.add_patch(Rectangle(corner, 0.96 * share, 0.88, color=ACCENT, alpha=0.3, linewidth=0))
         axes.text(
-            column, row - 0.1, amount(table[row, column]), ha="center", va="center", size=11, weight="bold"
+            column,
+            row - 0.1,
+            amount(float(table[row, column])),
+            ha="center",
+            va="center",
+            size=11,
+            weight="bold",
         )
         axes.text(
             column, row + 0.24, f"{share:.0%} of the row", ha="center", va="center", size=7.5, color=MUTED
@@ -76,9 +82,11 @@ def overview(found: Found) -> Picture:
     title = counted(len(found), "rule") + (
         f", of which {len(some):,} are drawn" if len(some) < len(found) else ""
     )
-    measures = [some.column(name) for name in ("support", "confidence", "lift")]
+    support, confidence, lift = map(some.column, ("support", "confidence", "lift"))
     return Picture(
-        f"Support against confidence: {title}", (7.2, 4.0), partial(_paint_overview, title, *measures)
+        f"Support against confidence: {title}",
+        (7.2, 4.0),
+        partial(_paint_overview, title, support, confidence, lift),
     )
 
 
@@ -96,4 +104,4 @@ def _paint_overview(title: str, support: Array, confidence: Array, lift: Array, 
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     axes.grid()
-    figure.colorbar(dots, label="Lift").outline.set_visible(False)  # type: ignore[operator]
+    figure.colorbar(dots, label="Lift").outline.set_visible(False)

@@ -85,9 +85,19 @@ def secured(quantifiers: Sequence[Quantifier], nine: NineFold) -> tuple[Flags, T
 
 def optimistic(quantifiers: Sequence[Quantifier], nine: NineFold) -> tuple[Flags, Tables]:
     """Which rules hold in some completion, and the table of that completion."""
-    extremes = _unfavourable(nine) if any(q.family == "below" for q in quantifiers) else _favourable(nine)
+    below = any(q.family == "below" for q in quantifiers)
+    extremes = _unfavourable(nine) if below else _favourable(nine)
     failed, shown = np.ones(len(nine.unit), dtype=np.bool_), np.array(extremes.start)
-    for rules, tables in extremes.tables(quantifiers, failed):
-        failed[rules] = ~holds(quantifiers, tables)
-        shown[:, rules] = tables
+    # Rows of doubtful condition that satisfy neither side dilute the support, so some may be left out.
+    diluting = nine.doubtful[:T, :T].sum(axis=(0, 1)) - nine.doubtful[X, X]
+    diluting *= any(q.family == "support" for q in quantifiers) and not below
+    dropped = np.zeros(len(failed))
+    pending = failed.copy()
+    while pending.any():
+        thinned = extremes._replace(start=extremes.start._replace(d=extremes.start.d - dropped))
+        for rules, tables in thinned.tables(quantifiers, pending):
+            failed[rules] = pending[rules] = ~holds(quantifiers, tables)
+            shown[:, rules] = tables
+        pending &= dropped < diluting
+        dropped = np.minimum(dropped + nine.unit, diluting)
     return ~failed, Tables(*shown)

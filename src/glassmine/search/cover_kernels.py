@@ -13,6 +13,8 @@ from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.base.kernels import kernel
 
 LANES = 8
+_FIELD = 16
+LONGEST_SEGMENT = (1 << _FIELD) // 64 - LANES  # words whose count fits a field
 ONE = np.uint64(1)
 
 
@@ -25,36 +27,46 @@ def _popcount(typing: Any, word: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _common(typing: Any, left: Any, i: Any, right: Any, j: Any, start: Any, stop: Any) -> Any:
-    """The bits that ``left[i]`` and ``right[j]`` share between two words, both multiples of ``LANES``.
+def _common(typing: Any, left: Any, i: Any, right: Any, rows: Any, start: Any, stop: Any) -> Any:
+    """The bits that ``left[i]`` shares with each of ``right[rows]`` between two multiples of ``LANES`` words.
 
-    The loop is written in vectors, which LLVM lowers for any processor. Its own vectoriser would leave
-    up to 31 words to scalar code, and a class of a few thousand rows is no longer than that.
+    The counts come in one number, ``_FIELD`` bits apart. The loop is written in vectors, which LLVM lowers
+    for any processor; its own vectoriser would leave up to 31 words to scalar code.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         word = ir.IntType(64)
         vector = ir.VectorType(word, LANES)
 
-        def row(position: int) -> Any:
+        def string(position: int, row: Any) -> Any:
             matrix = context.make_array(signature.args[position])(context, builder, arguments[position])
-            width = builder.extract_value(matrix.shape, 1)
-            return builder.gep(matrix.data, [builder.mul(arguments[position + 1], width)])
+            return builder.gep(matrix.data, [builder.mul(row, builder.extract_value(matrix.shape, 1))])
+
+        def load(first: Any, w: Any) -> Any:
+            return builder.load(builder.bitcast(builder.gep(first, [w]), vector.as_pointer()), align=8)
 
         def call(name: str, result: Any, value: Any) -> Any:
             shape = ir.FunctionType(result, [vector])
             function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{LANES}i64")
             return builder.call(function, [value])
 
-        rows = row(0), row(2)
-        total = cgutils.alloca_once_value(builder, vector(None))
+        own, others = (
+            string(0, arguments[1]),
+            [string(2, row) for row in cgutils.unpack_tuple(builder, arguments[3])],
+        )
+        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in others]
         with cgutils.for_range_slice(builder, arguments[4], arguments[5], word(LANES)) as (w, _):
-            places = (builder.bitcast(builder.gep(first, [w]), vector.as_pointer()) for first in rows)
-            both = builder.and_(*(builder.load(place, align=8) for place in places))
-            builder.store(builder.add(builder.load(total), call("ctpop", vector, both)), total)
-        return call("vector.reduce.add", word, builder.load(total))
+            cover = load(own, w)
+            for other, total in zip(others, totals, strict=True):
+                shared = call("ctpop", vector, builder.and_(cover, load(other, w)))
+                builder.store(builder.add(builder.load(total), shared), total)
+        packed = vector(None)
+        for place, total in enumerate(totals):
+            packed = builder.add(packed, builder.shl(builder.load(total), vector([place * _FIELD] * LANES)))
+        return call("vector.reduce.add", word, packed)
 
-    return types.int64(left, types.int64, right, types.int64, types.int64, types.int64), emit
+    numbers = types.UniTuple(types.int64, len(rows))
+    return types.int64(left, types.int64, right, numbers, types.int64, types.int64), emit
 
 
 @kernel
@@ -96,47 +108,99 @@ def _add_literal(
 
 
 @kernel
+def plan(
+    clause: Codes, terms: Codes, cedents: Codes, families: Ints, probes: Ints, uses: Codes, slots: Ints
+) -> int:
+    """Group consecutive cedents into families with one beginning, and list the strings to count for each.
+
+    Literal ``k`` covers string ``terms[k, 0]`` less string ``terms[k, 1]``, if that is not -1, so a few
+    strings serve all the intervals of a column. Cedent ``i`` is then probe ``uses[i, 0]`` less probe
+    ``uses[i, 1]``, where probe 0 is nothing. A family is (first cedent, first probe, literals that it shares
+    with the one before, literals of its beginning). ``slots`` is zeroed scratch space, a number a string.
+    """
+    last, count, filled = cedents.shape[1] - 1, 0, 1
+    for i in range(len(cedents)):
+        shared = 0
+        while i > 0 and shared < last and cedents[i, shared] == cedents[i - 1, shared]:
+            shared += 1
+        literal, top = np.int64(cedents[i, last]), last
+        if last > 0 and clause[literal] == clause[cedents[i, last - 1]]:
+            literal, top = (
+                np.int64(-1),
+                last + 1,
+            )  # a disjunct does not narrow, so the whole cedent is its beginning
+        if i == 0 or shared < top or families[count - 1, 3] != top:
+            families[count, 0], families[count, 1], families[count, 2], families[count, 3] = (
+                i,
+                filled,
+                shared,
+                top,
+            )
+            count += 1
+        for side in range(2):
+            string = terms[literal, side]
+            if string >= 0 and slots[string] < families[count - 1, 1]:
+                slots[string], probes[filled] = filled, string
+                filled += 1
+            uses[i, side] = slots[string] if string >= 0 else 0
+    families[count, 1] = filled
+    return count
+
+
+@kernel
 def count(
     strings: Array,
     clause: Codes,
     cedents: Codes,
+    families: Ints,
+    probes: Ints,
     segments: Ints,
     blocks: Ints,
     weights: Floats,
     stack: Array,
     out: Floats,
 ) -> None:
-    """Add to ``out[i, s]`` the rows of stratum ``s`` that cedent ``i`` covers, or their ``weights``, if any.
+    """Add to ``out[p, s]`` the rows of stratum ``s``, or their ``weights``, in probe ``p`` and its family's cover.
 
     A segment is (first word, end, stratum). A block of segments is short enough that its part of every
-    string stays in the cache. Consecutive cedents share the work on their common beginning.
+    string stays in the cache.
     """
-    last = cedents.shape[1] - 1
+    mask = (1 << _FIELD) - 1
     for block in range(len(blocks) - 1):
         first, end = blocks[block], blocks[block + 1]
-        start, stop = segments[first, 0], segments[end - 1, 1]
-        for i in range(len(cedents)):
-            shared = 0
-            while i > 0 and shared < last and cedents[i, shared] == cedents[i - 1, shared]:
-                shared += 1
-            literal, top = np.int64(cedents[i, last]), last
-            if last > 0 and clause[literal] == clause[cedents[i, last - 1]]:
-                literal, top = -1, last + 1
-            for depth in range(shared, top):
-                _add_literal(strings, clause, cedents, i, depth, stack, start, stop)
-            if literal < 0:
-                literal = len(strings) - 1
+        for family in range(len(families) - 1):
+            begin, stop, top = families[family, 1], families[family + 1, 1], families[family, 3]
+            for depth in range(families[family, 2], top):
+                words = segments[first, 0], segments[end - 1, 1]
+                _add_literal(strings, clause, cedents, families[family, 0], depth, stack, *words)
             for s in range(first, end):
-                if len(weights) == 0:
-                    total = float(_common(stack, top, strings, literal, segments[s, 0], segments[s, 1]))
-                else:
+                low, high, stratum = segments[s, 0], segments[s, 1], np.uint64(segments[s, 2])
+                p = begin
+                while p + 4 <= stop and len(weights) == 0:
+                    four = probes[p], probes[p + 1], probes[p + 2], probes[p + 3]
+                    packed = _common(stack, top, strings, four, low, high)
+                    for place in range(4):
+                        out[np.uint64(p + place), stratum] += packed >> (place * _FIELD) & mask
+                    p += 4
+                for k in range(p, stop):
+                    if len(weights) == 0:
+                        out[k, stratum] += _common(stack, top, strings, (probes[k],), low, high)
+                        continue
                     total = 0.0
-                    for w in range(segments[s, 0], segments[s, 1]):
-                        word = stack[top, w] & strings[literal, w]
+                    for w in range(low, high):
+                        word = stack[top, w] & strings[probes[k], w]
                         while word:
                             total += weights[w * 64 + np.int64(trailing_zeros(word))]
                             word &= word - ONE
-                out[i, segments[s, 2]] += total
+                    out[k, stratum] += total
+
+
+@kernel
+def subtract(counts: Floats, uses: Codes, out: Floats) -> None:
+    for i in range(len(out)):
+        plus, minus = np.uint64(uses[i, 0]), np.uint64(uses[i, 1])
+        for s in range(out.shape[1]):
+            out[i, s] = counts[plus, s] - counts[minus, s]
 
 
 @kernel
@@ -174,7 +238,7 @@ def join_itemsets(
                 ready += 1
             item = np.int64(itemsets[j, size - 1])
             if places[size, 0] < 0:
-                both = _common(stack, size, strings, item, 0, width)
+                both = _common(stack, size, strings, (item,), 0, width)
             else:
                 both = 0
                 for k in range(1, places[size, 0] + 1):
@@ -186,7 +250,7 @@ def join_itemsets(
 
 
 @kernel
-def _narrow(strings: Array, item: int, depth: int, stack: Array, places: Ints) -> None:
+def _narrow(strings: Array, item: np.int64, depth: int, stack: Array, places: Ints) -> None:
     width, filled = strings.shape[1], 0
     if places[depth, 0] < 0:
         for w in range(width):

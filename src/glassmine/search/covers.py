@@ -18,11 +18,11 @@ from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.logic.condition import Formula, Interval, conditions
 from glassmine.search import cover_kernels
-from glassmine.search.cover_kernels import LANES
+from glassmine.search.cover_kernels import LANES, LONGEST_SEGMENT
 
 FALSE, UNKNOWN, TRUE = 0, 1, 2  # in this order, "and" is the minimum and "or" the maximum
 MOST_BYTES = 4 << 30  # of bit strings
-_CACHE_WORDS = 1 << 16
+_CACHE_WORDS = 1 << 17
 _NO_WEIGHTS = np.empty(0)
 
 
@@ -52,17 +52,11 @@ def _categories(column: Column, literals: Sequence[Formula], numbers: list[int])
         examples = np.append(np.arange(len(column.field.levels)), -1)
     else:
         intervals = (c for i in numbers for c in conditions(literals[i]) if isinstance(c, Interval))
-        cuts = np.unique([cut for interval in intervals for cut in _cuts(interval)])
+        cuts = np.unique([cut for interval in intervals for cut in interval.cuts()])
         codes, examples = bin_codes(column.cells, cuts), np.append(cuts, [np.inf, np.nan])
     sample = Dataset(columns=(Column(column.field, examples),), n_rows=len(examples))
     sides = np.array([literals[i].truth(sample) for i in numbers], dtype=np.int8)
     return Categories(np.array(numbers), codes, UNKNOWN + sides[:, 0] - sides[:, 1])
-
-
-def _cuts(interval: Interval) -> list[float]:
-    """An interval's bounds as those of ``low < x <= high``."""
-    ends = ((interval.low, interval.low_closed), (interval.high, not interval.high_closed))
-    return [np.nextafter(end, -np.inf) if lower else end for end, lower in ends if end is not None]
 
 
 def empty_strings(count: int, words: int) -> Array:
@@ -104,55 +98,104 @@ class Covers:
     ) -> None:
         sizes = np.bincount(strata, minlength=1)
         bounds = np.append(0, np.cumsum(words_for(sizes)))
-        self.n_strata, self.clause = len(sizes), np.append(clause, -1).astype(np.int32)
+        self.clause = np.append(clause, -1).astype(np.int32)
         self.places = np.empty(len(strata), dtype=np.int64)
         order = np.argsort(strata.astype(np.min_scalar_type(len(sizes))), kind="stable")
         self.places[order] = np.arange(len(strata)) + np.repeat(
             bounds[:-1] * 64 - np.cumsum(sizes) + sizes, sizes
         )
-        self.segments, self.blocks = _segments(bounds, len(self.clause))
         self.weights = None
         if weights is not None:
             self.weights = np.zeros(bounds[-1] * 64)
             self.weights[self.places] = weights
         self.cost = counting_cost(len(strata), len(sizes), weights is not None)
-        self._fill(categories, int(bounds[-1]))
+        # Sums of weights are not subtracted from each other: nothing would come out as nearly nothing.
+        prefixed = [weights is None and _in_runs(found.truth == TRUE) for found in categories]
+        self._fill(categories, prefixed, bounds)
 
-    def _fill(self, categories: Sequence[Categories], words: int) -> None:
-        self.true = self.possible = empty_strings(len(self.clause), words)
-        self.incomplete = np.zeros(len(self.clause), dtype=np.bool_)
-        cover_kernels.set_bits(np.full(len(self.places), -1, dtype=np.int32), self.places, self.true)
-        blanks = []
-        for literals, codes, truth in categories:
-            strings = empty_strings(truth.shape[1], words)
+    def _fill(self, categories: Sequence[Categories], prefixed: Sequence[bool], bounds: Ints) -> None:
+        """A ``prefixed`` column also gets the strings of its first 1, 2, ... categories, after the literals'."""
+        words, spare = int(bounds[-1]), len(self.clause) - 1
+        extra = sum(
+            found.truth.shape[1] - 1 for found, wanted in zip(categories, prefixed, strict=True) if wanted
+        )
+        true = empty_strings(spare + extra + 1, words)
+        cover_kernels.set_bits(np.full(len(self.places), -1, dtype=np.int32), self.places, true)
+        self.n_strata, (self.segments, self.blocks) = len(bounds) - 1, segments_of(bounds, len(true))
+        terms, blanks = _own_terms(len(self.clause), len(true)), []
+        for (literals, codes, truth), wanted in zip(categories, prefixed, strict=True):
+            strings, members = empty_strings(truth.shape[1], words), truth == TRUE
             cover_kernels.set_bits(codes, self.places, strings)
-            cover_kernels.unite(strings, truth == TRUE, self.true, literals)
+            cover_kernels.unite(strings, members, true, literals)
+            if wanted:
+                np.bitwise_or.accumulate(strings[:-1], out=true[spare : spare + len(strings) - 1])
+                first = members.argmax(axis=1)
+                terms[literals, 0] = spare + first + members.sum(axis=1) - 1
+                terms[literals, 1] = np.where(first > 0, spare + first - 1, -1)
+                spare += len(strings) - 1
             if strings[-1].any():
                 blanks.append((literals[truth[:, -1] == UNKNOWN], strings[-1].copy()))
+        self.true = self.possible = true
+        self.terms = terms
+        self.incomplete = np.zeros(len(self.clause), dtype=np.bool_)
         if blanks:
-            self.possible = empty_strings(len(self.clause), words)
-            self.possible[:] = self.true
+            self.possible = empty_strings(*true.shape)
+            self.possible[:] = true
         for literals, blank in blanks:
             self.possible[literals] |= blank
             self.incomplete[literals] = True
 
-    def count(self, cedents: Codes, *, possible: bool = False, power: int = 1) -> Floats:
+    def count(
+        self, cedents: Codes, *, possible: bool = False, power: int = 1, strata: Flags | None = None
+    ) -> Floats:
+        """With ``strata``, the others are left at zero."""
         weights = _NO_WEIGHTS if self.weights is None else self.weights if power == 1 else self.weights**power
-        strings = self.possible if possible else self.true
-        return count_strings(
-            strings, self.clause, cedents, self.segments, self.blocks, weights, self.n_strata
-        )
+        segments, blocks = self.segments, self.blocks
+        if strata is not None:
+            wanted = strata[segments[:, 2]]
+            segments, blocks = segments[wanted], np.unique(np.append(0, np.cumsum(wanted))[blocks])
+        strings, terms = (self.possible, None) if possible else (self.true, self.terms)
+        return count_strings(strings, self.clause, cedents, segments, blocks, weights, self.n_strata, terms)
 
 
 def count_strings(
-    strings: Array, clause: Codes, cedents: Codes, segments: Ints, blocks: Ints, weights: Floats, strata: int
+    strings: Array,
+    clause: Codes,
+    cedents: Codes,
+    segments: Ints,
+    blocks: Ints,
+    weights: Floats,
+    strata: int,
+    terms: Codes | None = None,
 ) -> Floats:
-    out = np.zeros((len(cedents), strata))
+    """Count by [cedent, stratum], within the last string. ``cover_kernels`` describes the arguments."""
+    cedents, size = np.require(cedents, np.int32, ["C", "W"]), len(cedents)
+    terms = _own_terms(len(clause), len(strings)) if terms is None else terms
+    families, probes = np.empty((size + 1, 4), dtype=np.int64), np.empty(2 * size + 1, dtype=np.int64)
+    uses, slots = np.empty((size, 2), dtype=np.int32), np.zeros(len(strings), dtype=np.int64)
+    families = families[: cover_kernels.plan(clause, terms, cedents, families, probes, uses, slots) + 1]
     stack = empty_strings(cedents.shape[1] + 1, strings.shape[1])
     stack[0] = strings[-1]
-    cedents = np.require(cedents, np.int32, ["C", "W"])
-    cover_kernels.count(strings, clause, cedents, segments, blocks, weights, stack, out)
+    counts, out = np.zeros((families[-1, 1], strata)), np.empty((size, strata))
+    cover_kernels.count(strings, clause, cedents, families, probes, segments, blocks, weights, stack, counts)
+    cover_kernels.subtract(counts, uses, out)
     return out
+
+
+def _own_terms(literals: int, strings: int) -> Codes:
+    """Each literal is counted on its own string, and the padding on the last."""
+    terms = np.full((literals, 2), -1, dtype=np.int32)
+    terms[:, 0] = np.arange(literals)
+    terms[-1, 0] = strings - 1
+    return terms
+
+
+def _in_runs(members: Flags) -> bool:
+    """Whether literals outnumber their categories and each is one run of them, without "missing"."""
+    starts = np.diff(members, prepend=False, axis=1) & members
+    return (
+        len(members) > members.shape[1] and bool((starts.sum(axis=1) == 1).all()) and not members[:, -1].any()
+    )
 
 
 def counting_cost(rows: int, strata: int, weighted: bool) -> float:
@@ -160,9 +203,9 @@ def counting_cost(rows: int, strata: int, weighted: bool) -> float:
     return 10 + 3 * strata + rows / (8 if weighted else 1000)
 
 
-def _segments(bounds: Ints, strings: int) -> tuple[Ints, Ints]:
+def segments_of(bounds: Ints, strings: int) -> tuple[Ints, Ints]:
     """Cut the strata where blocks end."""
-    span = max(16, _CACHE_WORDS // strings // LANES) * LANES
+    span = min(max(16, _CACHE_WORDS // strings // LANES) * LANES, LONGEST_SEGMENT)
     edges = np.union1d(bounds, np.arange(0, bounds[-1], span))
     stratum = np.searchsorted(bounds, edges[:-1], side="right") - 1
     blocks = np.append(np.flatnonzero(edges[:-1] % span == 0), len(stratum))

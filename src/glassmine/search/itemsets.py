@@ -11,7 +11,7 @@ from glassmine.base.threads import parallel_map
 from glassmine.data.baskets import Baskets
 from glassmine.search import cover_kernels, itemset_kernels
 from glassmine.search.cedents import family_ends, runs
-from glassmine.search.covers import count_strings, empty_strings, words_for
+from glassmine.search.covers import count_strings, empty_strings, segments_of, words_for
 
 _BATCH_WORDS = 1 << 25
 _BATCH_JOINS = 1 << 16
@@ -38,10 +38,11 @@ def item_strings(baskets: Baskets, chosen: Ints) -> Array:
 
 def count_itemsets(strings: Array, itemsets: Codes) -> Ints:
     """How many baskets hold each itemset. Itemsets are padded with -1."""
-    clause, whole = np.arange(len(strings), dtype=np.int32), np.array([[0, strings.shape[1], 0]])
-    return count_strings(strings, clause, itemsets, whole, np.arange(2), np.empty(0), 1)[:, 0].astype(
-        np.int64
+    clause, layout = (
+        np.arange(len(strings), dtype=np.int32),
+        segments_of(np.array([0, strings.shape[1]]), len(strings)),
     )
+    return count_strings(strings, clause, itemsets, *layout, np.empty(0), 1)[:, 0].astype(np.int64)
 
 
 def single_items(counts: Ints) -> Itemsets:

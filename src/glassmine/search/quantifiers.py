@@ -104,6 +104,12 @@ def _parameters(name: str, given: Any, defaults: Mapping[str, Any]) -> list[Any]
     return [given.get(key, default) for key, default in defaults.items()]
 
 
+def _parameter(
+    name: str, given: Any, key: str, default: float | None, low: float, high: float = math.inf
+) -> float:
+    return number(name, _parameters(name, given, {key: default})[0], low, high)
+
+
 def _base(name: str, given: Any) -> Quantifier:
     least = number(name, given, 0) - ROUNDING
     return Quantifier(name, "base", lambda t: t.a >= least, least_a=least)
@@ -129,7 +135,7 @@ _TRIALS: dict[Family, Callable[[Tables], tuple[Floats, Floats]]] = {
 
 def _founded(family: Family) -> Callable[[str, Any], Quantifier]:
     def build(name: str, given: Any) -> Quantifier:
-        p = number(name, *_parameters(name, given, {"p": 0.9}), 0, 1)
+        p = _parameter(name, given, "p", 0.9, 0, 1)
         least, confidence = fraction(p), 0.0 if family == "equivalence" else p
         return Quantifier(name, family, lambda t: at_least(*_TRIALS[family](t), least), False, 0, confidence)
 
@@ -162,29 +168,29 @@ def _critical(family: Family, lower: bool) -> Callable[[str, Any], Quantifier]:
 
 
 def _above(name: str, given: Any) -> Quantifier:
-    least = 1 + fraction(number(name, *_parameters(name, given, {"p": None}), 0))
+    least = 1 + fraction(_parameter(name, given, "p", None, 0))
     return Quantifier(name, "above", lambda t: at_least(t.a * t.n, t.r * t.m, least))
 
 
 def _below(name: str, given: Any) -> Quantifier:
-    most = 1 - fraction(number(name, *_parameters(name, given, {"p": None}), 0, 1))
+    most = 1 - fraction(_parameter(name, given, "p", None, 0, 1))
     return Quantifier(name, "below", lambda t: at_least(-t.a * t.n, t.r * t.m, -most))
 
 
 def _deviation(name: str, given: Any) -> Quantifier:
-    factor = math.exp(number(name, *_parameters(name, given, {"delta": 0}), 0, 100))
+    factor = math.exp(_parameter(name, given, "delta", 0, 0, 100))
     return Quantifier(name, "symmetric", lambda t: t.a * t.d > factor * (t.b * t.c))
 
 
 def _fisher(name: str, given: Any) -> Quantifier:
-    level = math.log(number(name, *_parameters(name, given, {"alpha": ALPHA}), 1e-300, 1)) + ROUNDING
+    level = math.log(_parameter(name, given, "alpha", ALPHA, 1e-300, 1)) + ROUNDING
     return Quantifier(name, "symmetric", lambda t: (t.a * t.d > t.b * t.c) & (log_fisher(t) <= level), True)
 
 
 def _chi_square(name: str, given: Any) -> Quantifier:
     from scipy import special
 
-    critical = -special.ndtri(number(name, *_parameters(name, given, {"alpha": ALPHA}), 1e-300, 0.499))
+    critical = -special.ndtri(_parameter(name, given, "alpha", ALPHA, 1e-300, 0.499))
     return Quantifier(name, "symmetric", lambda t: phi(t) * np.sqrt(t.n / t.unit) >= critical, True)
 
 
@@ -205,7 +211,8 @@ def _fuzzy_implication(name: str, given: Any) -> Quantifier:
         truth = np.empty(len(pairs))
         for start in range(0, len(pairs), 128):
             checkpoint()
-            tail = _upper_tail(*pairs[start : start + 128].T[:, :, None], grid)
+            some = pairs[start : start + 128]
+            tail = _upper_tail(some[:, :1], some[:, 1:], grid)
             slope = (doubtful - tail) / (doubtful - sure) if doubtful > sure else 0
             significance = np.where(tail <= sure * (1 + ROUNDING), 1, np.maximum(slope, 0))
             truth[start : start + 128] = np.minimum(excuse + significance, 1).min(axis=1)

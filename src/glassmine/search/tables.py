@@ -20,8 +20,9 @@ class Tables(NamedTuple):
     unit: Floats
 
     @classmethod
-    def of(cls, a: Array, b: Array, c: Array, d: Array, unit: Array | float = 1.0) -> "Tables":
-        return cls(*np.broadcast_arrays(*(np.asarray(x, dtype=np.float64) for x in (a, b, c, d, unit))))
+    def of(cls, *cells: Array, unit: Array | float = 1.0) -> "Tables":
+        """From a, b, c and d."""
+        return cls(*np.broadcast_arrays(*(np.asarray(x, dtype=np.float64) for x in (*cells, unit))))
 
     @property
     def r(self) -> Floats:

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -62,7 +62,7 @@ def associations(
     settings
         Any other setting, as name=value: fisher=0.001 hide=no_better.
     """
-    own = {
+    own: dict[str, Any] = {
         "support": support,
         "confidence": confidence,
         "lift": lift,

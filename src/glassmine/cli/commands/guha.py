@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -69,7 +69,7 @@ def guha(
     settings
         Any other key of a task, as name=value: missing=secured.
     """
-    own = {
+    own: dict[str, Any] = {
         "antecedent": antecedent or None,
         "condition": condition or None,
         "max_length": max_length,

@@ -67,7 +67,8 @@ class Census:
 
     def visit(self, cedents: Codes) -> tuple[Flags, Ints]:
         covers = self.questions.counter.count(cedents) @ self.known
-        return (covers >= self.least).any(axis=1), covers[self.grammar.finished(cedents)].astype(np.int64)
+        promising = np.logical_or.reduce(covers >= self.least, axis=1)
+        return promising, covers[self.grammar.finished(cedents)].astype(np.int64)
 
     def penalty(self, rounds: Iterable[Round[Ints]]) -> Penalty:
         for finished in rounds:

@@ -52,7 +52,7 @@ class FourFoldMiner(Procedure):
 
     def holds(self, tally: Tally, cells: Floats) -> tuple[Flags, Floats]:
         if self.task.missing == "deleting":
-            return holds(self.quantifiers, Tables.of(*cells, tally.unit)), cells
+            return holds(self.quantifiers, Tables.of(*cells, unit=tally.unit)), cells
         counts = np.array([tally.false, tally.possible - tally.true, tally.true])
         nine = completions.NineFold(counts[:, :_DOUBTFUL], counts[:, _DOUBTFUL:], tally.unit)
         decide = completions.optimistic if self.hopeful else completions.secured
@@ -61,18 +61,20 @@ class FourFoldMiner(Procedure):
 
     def _tables(self, cells: Floats, unit: Floats) -> Tables:
         """Turned so that a larger ``a`` speaks for the rule."""
-        tables = Tables.of(*cells, unit)
+        tables = Tables.of(*cells, unit=unit)
         return tables.mirrored() if self.negative else tables
 
     def log_p(self, cells: Floats, unit: Floats) -> Floats:
         return log_fisher(self._tables(cells, unit))
 
     def measures(self, cells: Floats, unit: Floats) -> dict[str, Floats]:
-        return {"degree": q.degree(Tables.of(*cells, unit)) for q in self.quantifiers if q.degree}
+        return {"degree": q.degree(Tables.of(*cells, unit=unit)) for q in self.quantifiers if q.degree}
 
     def measure(self, name: str, cells: Floats, unit: Floats) -> Floats:
         if name in MEASURES:
-            return MEASURES[name](Tables.of(*cells, unit) if name == "support" else self._tables(cells, unit))
+            return MEASURES[name](
+                Tables.of(*cells, unit=unit) if name == "support" else self._tables(cells, unit)
+            )
         return super().measure(name, cells, unit)
 
     def measure_names(self) -> list[str]:
@@ -104,7 +106,7 @@ class FourFoldMiner(Procedure):
         """A literal that narrows must pick the better rows of the shorter rule; one that widens, of the rest."""
         own, other = self._tables(cells, unit), self._tables(shorter, unit)
         narrows, a, b = own.r <= other.r, np.abs(own.a - other.a), np.abs(own.b - other.b)
-        split = Tables.of(*np.where(narrows, [own.a, own.b, a, b], [a, b, own.c, own.d]), unit)
+        split = Tables.of(*np.where(narrows, [own.a, own.b, a, b], [a, b, own.c, own.d]), unit=unit)
         good = split.a * split.d > split.b * split.c * (1 + ROUNDING)
         if log_level is not None:
             good[good] = log_fisher(split.take(good)) <= log_level

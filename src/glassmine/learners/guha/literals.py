@@ -76,14 +76,26 @@ class Vocabulary:
 class Scale:
     """A column's categories, in order: its levels, its few ``values``, or the bins between ``cuts``."""
 
-    field: Field
-    rows: Floats
+    column: Column
     values: Floats | None = None
     cuts: Floats | None = None
     peaks: Floats | None = None
 
+    @property
+    def field(self) -> Field:
+        return self.column.field
+
     def __len__(self) -> int:
-        return len(self.rows)
+        if self.cuts is not None:
+            return len(self.cuts) + 1
+        return len(self.field.levels if self.values is None else self.values)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """How many rows each category has."""
+        edges = self.values if self.cuts is None else self.cuts
+        codes = self.column.cells if edges is None else bin_codes(self.column.cells, edges)
+        return np.bincount(codes + 1, minlength=len(self) + 1)[1:]
 
     def formula(self, chosen: Sequence[int]) -> Formula:
         if self.field.categorical:
@@ -129,7 +141,7 @@ def scale(column: Column, attribute: Attribute) -> Scale:
         problem = "holds categories, so it takes no" if field.categorical else "takes only one of"
         raise GlassmineError(f"{quoted(field.name)} {problem} `{'`, `'.join(divided)}`.")
     if field.categorical:
-        return Scale(field, np.bincount(column.cells + 1, minlength=len(field.levels) + 1)[1:].astype(float))
+        return Scale(column)
     values, counts = np.unique(column.cells[~column.missing], return_counts=True)
     peaks = None
     if attribute.fuzzy is not None:
@@ -138,14 +150,13 @@ def scale(column: Column, attribute: Attribute) -> Scale:
     elif attribute.cuts is not None:
         cuts = np.unique([_number(field, cut) for cut in attribute.cuts])
     elif len(values) <= (attribute.bins or FEW_VALUES):
-        return Scale(field, counts.astype(float), values=values)
+        return Scale(column, values=values)
     else:
         cuts = _cuts(field, values, counts, attribute.bins or BINS)
-    rows = np.bincount(bin_codes(values, cuts), counts, len(cuts) + 1).astype(float)
-    return Scale(field, rows, cuts=cuts, peaks=peaks)
+    return Scale(column, cuts=cuts, peaks=peaks)
 
 
-def _cuts(field: Field, values: Floats, counts: Floats, bins: int) -> Floats:
+def _cuts(field: Field, values: Floats, counts: Ints, bins: int) -> Floats:
     """Bins of about equal size, cut at round numbers.
 
     A value that fills several bins counts as one, so a column that is mostly zero keeps some for the rest.
@@ -182,7 +193,7 @@ def _roundest(low: float, high: float) -> float:
     return low
 
 
-def _peaks(field: Field, given: int | tuple[float, ...], values: Floats, counts: Floats) -> Floats:
+def _peaks(field: Field, given: int | tuple[float, ...], values: Floats, counts: Ints) -> Floats:
     if isinstance(given, int) and len(values):
         shares = np.linspace(0.05, 0.95, given) * counts.sum()
         given = tuple(values[np.searchsorted(np.cumsum(counts), shares)])
@@ -228,7 +239,7 @@ def _coefficient(categories: Scale, attribute: Attribute) -> tuple[Coefficient, 
 def count_literals(categories: Scale, attribute: Attribute) -> int:
     """How many coefficients the attribute has, without making them."""
     (kind, lengths), k = _coefficient(categories, attribute), len(categories)
-    if kind == "subset" and lengths == range(1, 2):
+    if kind == "subset" and lengths == range(1, 2) and attribute.min_rows:
         return int(np.count_nonzero(categories.rows >= attribute.min_rows))
     if kind in ("subset", "interval"):
         return sum(math.comb(k, n) if kind == "subset" else k - n + 1 for n in lengths)
@@ -272,5 +283,7 @@ def make_literals(categories: Scale, attribute: Attribute) -> list[Literal]:
             made[rest] = literal(
                 rest, categories.formula(chosen).negated() if named else categories.formula(rest)
             )
+    if not attribute.min_rows:
+        return list(made.values())
     rows = categories.rows.tolist()
     return [entry for chosen, entry in made.items() if sum(rows[i] for i in chosen) >= attribute.min_rows]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
+from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.data.dataset import Dataset
 from glassmine.learners.guha.fuzzy import Degrees
 from glassmine.learners.guha.literals import Vocabulary
@@ -54,32 +54,23 @@ class Questions:
 
         Without ``weigh`` the units are left at 1.
         """
-        wanted = np.zeros(len(cedents), dtype=np.bool_)
-        wanted[rows] = True
-        if true is None:
-            true = self._some(cedents, wanted)
+        firsts = np.diff(rows, prepend=-1) != 0
+        wanted, rows = rows[firsts], np.cumsum(firsts) - 1
+        cedents = cedents.take(wanted, axis=0)
+        true = self.counter.count(cedents) if true is None else true.take(wanted, axis=0)
         inside = possible = self._regroup(true, rows, questions)
         if self.counter.incomplete.any():
-            doubtful = np.zeros(len(cedents), dtype=np.bool_)
-            for literals in cedents.T:
-                doubtful |= self.counter.incomplete[literals]
-            if (doubtful := doubtful & wanted).any():
-                histograms = true.copy()
-                histograms[doubtful] = self.counter.count(cedents[doubtful], possible=True)
-                possible = self._regroup(histograms, rows, questions)
+            doubtful = np.logical_or.reduce(self.counter.incomplete.take(cedents.T))
+            true[doubtful] = self.counter.count(cedents[doubtful], possible=True)
+            possible = self._regroup(true, rows, questions)
         total, unit = self.total.take(questions, axis=1), np.ones(len(rows))
         if self.weighted and weigh:
             # Kish's effective weight, in the cell where it is largest: a few heavy rows prove little.
-            squares = self._regroup(self._some(cedents, wanted, power=2), rows, questions)
+            squares = self._regroup(self.counter.count(cedents, power=2), rows, questions)
             rest = np.where(total - inside > 1e-9 * total, total - inside, np.nan)
             units = np.vstack([ratio(squares, inside), ratio(self._squares[:, questions] - squares, rest)])
             unit = np.nan_to_num(np.fmax.reduce(units, axis=0), nan=1.0)
         return Tally(inside, possible, total, unit)
-
-    def _some(self, cedents: Codes, wanted: Flags, power: int = 1) -> Floats:
-        histograms = np.zeros((len(cedents), self.groups.shape[1]))
-        histograms[wanted] = self.counter.count(cedents[wanted], power=power)
-        return histograms
 
 
 class Board:

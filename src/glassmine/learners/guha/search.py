@@ -66,6 +66,8 @@ class Search:
                         self.posed += len(questions.groups)
         except _CutShort as reason:
             self.cut_short = str(reason)
+        if self.varied:
+            del self.hidden["chance"]  # most never reach the test, so their number would mislead
         catches, self.catches = self.catches, []
         return joined(catches)
 

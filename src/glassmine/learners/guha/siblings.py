@@ -114,7 +114,7 @@ class SetDifferenceMiner(Sibling):
         }
 
     def log_p(self, cells: Floats, unit: Floats) -> Floats:
-        return _two_sided(Tables.of(cells[0], cells[1], cells[4], cells[5], unit))
+        return _two_sided(Tables.of(cells[0], cells[1], cells[4], cells[5], unit=unit))
 
 
 class _HistogramMiner(Sibling):
@@ -138,7 +138,9 @@ class _HistogramMiner(Sibling):
         """Fisher's test of the category that stands out most, allowing for there being several."""
         inside, everywhere = np.split(cells, 2)
         outside = np.maximum(everywhere - inside, 0)
-        tables = Tables.of(inside, inside.sum(axis=0) - inside, outside, outside.sum(axis=0) - outside, unit)
+        tables = Tables.of(
+            inside, inside.sum(axis=0) - inside, outside, outside.sum(axis=0) - outside, unit=unit
+        )
         each = _two_sided(Tables(*(x.ravel() for x in tables))).reshape(inside.shape)
         return np.minimum(each.min(axis=0) + math.log(len(inside) if len(inside) > 2 else 1), 0)
 

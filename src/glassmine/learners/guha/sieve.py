@@ -16,10 +16,14 @@ from glassmine.learners.guha.questions import Board, Questions
 from glassmine.learners.guha.space import Space
 from glassmine.search import table_kernels
 from glassmine.search.cedents import EMPTY
+from glassmine.search.covers import Covers
 from glassmine.search.tables import ROUNDING, ratio
 
 FLOOR, CONFIDENCE, SHARE, ROWS, STRENGTH = range(5)  # the columns of the bars; see ``table_kernels.sift``
+_TWO_STEPS = 80  # the cost of counting a cedent from which a second pass pays
 _SHARE_OF_CLASS = 0.1  # the default base asks no more of a rare class than this
+# A p-value of exp(-x) takes a chi-square of about 2x, and hardly under x. Far below that, Fisher's test is spared.
+_CHI_SQUARE_PER_NAT = 0.4
 
 
 class Sifted(NamedTuple):
@@ -39,6 +43,7 @@ class Sieve:
         self.ranking = self.task.rank_by or ("p" if penalty else self.procedure.ranking)
         self.least_score = -math.inf
         sets = [np.isin(questions.groups, kind) for kind in (self.procedure.counted, self.procedure.covered)]
+        self.needed: Flags = np.logical_or.reduce(sets[0])
         members, which = np.unique(np.vstack(sets), axis=0, return_inverse=True)
         self.sets = np.ascontiguousarray(which.reshape(2, -1).T)
         self.starts, self.strata = np.append(0, np.cumsum(members.sum(axis=1))), np.nonzero(members)[1].copy()
@@ -56,6 +61,10 @@ class Sieve:
         if "variants" in self.hide:
             bars[:, SHARE], bars[:, ROWS] = np.nan_to_num(ratio(m, n)), n
             bars[:, CONFIDENCE] = np.maximum(bars[:, CONFIDENCE], bars[:, SHARE])
+            if self.penalty and self.task.correction in ("layered", "bonferroni"):
+                evidence = self.penalty(1, np.arange(len(m)), n) - math.log(self.task.alpha)
+                least = _CHI_SQUARE_PER_NAT * evidence * board.data.row_weights().min(initial=1)
+                bars[:, STRENGTH] = np.nan_to_num(ratio(least * bars[:, SHARE] * (1 - bars[:, SHARE]), n))
         return bars
 
     def _a_and_r(self, groups: Floats) -> tuple[Floats, Floats]:
@@ -77,7 +86,7 @@ class Sieve:
 
     def visit(self, cedents: Codes) -> tuple[Flags, Sifted]:
         procedure, count = self.procedure, len(cedents) * len(self.sets)
-        histograms = self.questions.counter.count(cedents, possible=procedure.hopeful)
+        histograms = self._histograms(cedents)
         promising, pairs = np.empty(len(cedents), dtype=np.bool_), np.empty((count + 1, 2), dtype=np.int32)
         sets = self.starts, self.strata, self.sets
         found = table_kernels.sift(histograms, *sets, self.bars, np.empty(len(self.starts)), promising, pairs)
@@ -87,6 +96,18 @@ class Sieve:
         hidden = Counter[str]()
         catch = self._judge(cedents, rows, asked, None if procedure.hopeful else histograms, hidden)
         return promising, Sifted(catch, int(np.count_nonzero(finished)) * len(self.sets), hidden)
+
+    def _histograms(self, cedents: Codes) -> Floats:
+        """On many rows, ``a`` is counted first, and the other strata only where it reaches the base."""
+        counter, floor, needed = self.questions.counter, self.bars[:, FLOOR].min(), self.needed
+        if not isinstance(counter, Covers) or counter.cost < _TWO_STEPS or floor <= 1 or needed.all():
+            return counter.count(cedents, possible=self.procedure.hopeful)
+        histograms = counter.count(cedents, possible=self.procedure.hopeful, strata=needed)
+        enough = np.flatnonzero(sum(histograms.T[needed]) >= floor)
+        rest = counter.count(cedents.take(enough, axis=0), possible=self.procedure.hopeful, strata=~needed)
+        for stratum in np.flatnonzero(~needed):
+            histograms[enough, stratum] = rest[:, stratum]
+        return histograms
 
     def _judge(
         self, cedents: Codes, rows: Ints, asked: Ints, true: Floats | None, hidden: Counter[str]
@@ -155,11 +176,10 @@ class Sieve:
         """Whether rules say more than they would with only the ``kept`` literals."""
         if not len(rows) or cedents[0, 0] < 0:
             return np.ones(len(rows), dtype=np.bool_)
-        distinct, back = np.unique(rows, return_inverse=True)
-        shorter = cedents[distinct][:, kept] if kept else EMPTY.repeat(len(distinct), axis=0)
-        other = self.procedure.cells(self.questions.tally(shorter, back, asked, weigh=False))
+        shorter = cedents[:, kept] if kept else EMPTY
+        other = self.procedure.cells(self.questions.tally(shorter, rows * bool(kept), asked, weigh=False))
         if name == "same_cover":
-            return ~np.isclose(cells, other, rtol=ROUNDING, atol=0).all(axis=0)
+            return ~np.logical_and.reduce(np.isclose(cells, other, rtol=ROUNDING, atol=0))
         # Any literal might have been the one added, so the level is divided among them.
         tested = name == "unproductive" and len(kept) == cedents.shape[1] - 1 > 0
         level = math.log(self.task.alpha / len(self.grammar.part)) if tested else None

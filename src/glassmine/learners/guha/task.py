@@ -18,7 +18,8 @@ from glassmine.data.text import decode
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
-Length: TypeAlias = Positive | tuple[Count, Count] | None  # a number alone is the most
+# A number alone is the most. `span` checks the range: msgspec 0.23 crashes on constraints in such a union.
+Length: TypeAlias = int | tuple[int, int] | None
 Coefficient = Literal["one", "subset", "interval", "cyclic_interval", "left_cut", "right_cut", "cut"]
 Correction = Literal["layered", "bonferroni", "holdout", "tarone", "lamp", "fdr"]
 Filter = Literal["unproductive", "no_better", "same_cover", "same_table", "implied", "variants"]
@@ -172,6 +173,7 @@ def _types(shape: type[Keys]) -> dict[str, Any]:
 
 def span(length: Length, default: tuple[int, int]) -> tuple[int, int]:
     """The least and the most of a ``length``."""
-    if isinstance(length, tuple) and length[0] > length[1]:
-        raise GlassmineError(f"A length is [least, most], which {list(length)} is not.")
-    return default if length is None else length if isinstance(length, tuple) else (1, length)
+    least, most = default if length is None else length if isinstance(length, tuple) else (1, length)
+    if length is not None and not 0 <= least <= most:
+        raise GlassmineError(f"A length is [least, most], from 0 up, which {[least, most]} is not.")
+    return least, most
