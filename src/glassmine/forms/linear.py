@@ -16,7 +16,9 @@ from glassmine.forms.coding import Coder, Coding, Indicator
 from glassmine.forms.form import Form, Prediction, shares
 from glassmine.forms.scores import contrast, paragraphs, prediction, reasons
 
-Estimator: TypeAlias = Literal["least squares", "maximum likelihood", "firth", "ridge"]
+Estimator: TypeAlias = Literal[
+    "least squares", "maximum likelihood", "firth", "ridge", "perceptron", "adaline", "hebb", "oja"
+]
 
 INTERCEPT = "(intercept)"
 
