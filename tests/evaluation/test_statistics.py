@@ -42,6 +42,11 @@ def test_measures(model):
     assert [auc.low, auc.high] == approx(SCORES[f"roc_{model}"]["ci95"], rel=1e-8)
 
 
+def test_hosmer_lemeshow_on_held_out_rows():
+    found = Assessment(outcomes("a")).measures["hosmer_lemeshow_p"].value
+    assert found == approx(SCORES["hosmer_lemeshow_a"]["p_external"], rel=1e-6)
+
+
 def test_wilson_interval():
     accuracy = Assessment(outcomes("a")).measures["accuracy"]
     assert [accuracy.low, accuracy.high] == approx(SCORES["accuracy_a"]["wilson"], rel=1e-8)
@@ -51,6 +56,7 @@ def test_a_whole_weight_scores_as_repeated_rows():
     times = np.arange(len(Y)) % 3 + 1
     weighted = Assessment(outcomes("b", weights=times.astype(float))).measures
     repeated = Assessment(outcomes("b", np.repeat(np.arange(len(Y)), times))).measures
+    del repeated["hosmer_lemeshow_p"]  # not given for weighted rows
     assert {n: m.value for n, m in weighted.items()} == approx({n: m.value for n, m in repeated.items()})
 
 

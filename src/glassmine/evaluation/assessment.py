@@ -15,6 +15,7 @@ from glassmine.evaluation import significance
 from glassmine.evaluation.curves import Calibration, Curve, calibration_line, wilson
 from glassmine.evaluation.outcomes import Outcomes
 from glassmine.evaluation.scores import ACCURACY, AUC, BRIER, COST, LOG_LOSS, MAE, RMSE, Metric
+from glassmine.forms.diagnostics import HosmerLemeshow
 
 
 class Measure(msgspec.Struct, frozen=True):
@@ -222,6 +223,12 @@ class Assessment:
                 intercept,
             ),
         ]
+        if (o.weights == 1).all():  # the test counts cases, which sampling weights are not
+            log_p = HosmerLemeshow.of(*o.against_rest(o.positive), o.weights).test(held_out=True)[2]
+            meaning = "Below 0.05, observed shares differ from the probabilities by more than chance."
+            listed.append(
+                ("hosmer_lemeshow_p", "Hosmer–Lemeshow p", meaning, float(np.exp(max(log_p, -690))))
+            )
         if o.schema.costs and len(o.schema.classes) == 2:
             costs = o.schema.cost_matrix()
             alarm, miss = costs[1 - o.positive, o.positive], costs[o.positive, 1 - o.positive]

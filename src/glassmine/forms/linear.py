@@ -13,6 +13,7 @@ from glassmine.base.words import counted, exact, p_value, quoted, rounded, text_
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field, value_text
 from glassmine.forms.coding import Coder, Coding, Indicator
+from glassmine.forms.diagnostics import Diagnostics
 from glassmine.forms.form import Form, Prediction, shares
 from glassmine.forms.scores import contrast, paragraphs, prediction, reasons
 
@@ -52,6 +53,7 @@ class Linear(Form, frozen=True, eq=False):
     baseline: int | None = None
     goodness: Goodness | None = None
     remarks: tuple[str, ...] = ()
+    diagnostics: Diagnostics = msgspec.field(default_factory=Diagnostics)
 
     size_unit: ClassVar[tuple[str, str]] = ("coefficient", "coefficients")
 
@@ -90,7 +92,7 @@ class Linear(Form, frozen=True, eq=False):
         return shares(self.schema, self.spreads)
 
     def coefficients(self) -> pl.DataFrame:
-        """A row for each coefficient, with its 95 % Wald interval and two-sided p-value.
+        """A row for each coefficient, with its 95 % interval and two-sided p-value (Wald's, unless profiled).
 
         The columns are ``class``, ``term``, ``input``, ``reference``, ``estimate``, ``std_error``, ``low``,
         ``high``, ``p_value`` and ``log_p``; a logistic model adds ``odds_ratio``, ``odds_ratio_low`` and
@@ -119,6 +121,14 @@ class Linear(Form, frozen=True, eq=False):
             reach, log_p = special.ndtri(0.975), tails.log_normal_tails(estimate / error)
         numbers = {"estimate": estimate, "std_error": error}
         numbers |= {"low": estimate - reach * error, "high": estimate + reach * error}
+        if (profile := self.diagnostics.profile) is not None:
+            low, high, statistic = (cells[order].T.ravel() for cells in msgspec.structs.astuple(profile))
+            wald = np.isnan(statistic)  # the intercepts
+            log_p = np.where(wald, log_p, tails.log_chi_square_tail(statistic, 1))
+            numbers |= {
+                "low": np.where(wald, numbers["low"], low),
+                "high": np.where(wald, numbers["high"], high),
+            }
         numbers |= {"p_value": np.exp(log_p), "log_p": log_p}
         table = names.hstack(pl.DataFrame(numbers).fill_nan(None))
         if self.schema.regression:
@@ -137,12 +147,36 @@ class Linear(Form, frozen=True, eq=False):
         if self.schema.regression:
             spread = f", residual standard deviation {rounded(fit.residual_sd)}" if fit.residual_sd else ""
             return f"On {cases}: R² {-math.expm1(-2 * gain / fit.cases):.4f}{spread}."
-        deviance = -2 * fit.log_likelihood
-        aic = f", AIC {deviance + 2 * self.size:,.2f}" if self.estimator == "maximum likelihood" else ""
+        found = self.fit_statistics()
+        criteria = f", AIC {found['aic']:,.2f}, BIC {found['bic']:,.2f}" if "aic" in found else ""
         return (
-            f"On {cases}: log-likelihood {fit.log_likelihood:,.4f}, deviance {deviance:,.2f} "
-            f"({-2 * fit.null_log_likelihood:,.2f} with no inputs){aic}."
+            f"On {cases}: log-likelihood {fit.log_likelihood:,.4f}, deviance {found['deviance']:,.2f} "
+            f"({found['null_deviance']:,.2f} with no inputs){criteria}. Pseudo R²: McFadden {found['mcfadden']:.3f}, "
+            f"Cox–Snell {found['cox_snell']:.3f}, Nagelkerke {found['nagelkerke']:.3f}."
         )
+
+    def fit_statistics(self) -> dict[str, float]:
+        """A logistic model's deviances and pseudo R²; unless it is penalised, AIC, BIC and its overall test too."""
+        from glassmine.base.tails import log_chi_square_tail
+
+        if (fit := self.goodness) is None or self.schema.regression:
+            return {}
+        deviance, null = -2 * fit.log_likelihood, -2 * fit.null_log_likelihood
+        cox_snell = -math.expm1((deviance - null) / fit.cases)
+        found = {
+            "deviance": deviance,
+            "null_deviance": null,
+            "mcfadden": 1 - deviance / null if null else 0.0,
+        }
+        found |= {
+            "cox_snell": cox_snell,
+            "nagelkerke": cox_snell / -math.expm1(-null / fit.cases) if null else 0.0,
+        }
+        if self.estimator == "maximum likelihood":
+            found |= {"aic": deviance + 2 * self.size, "bic": deviance + self.size * math.log(fit.cases)}
+            df = self.size - len(self.outcomes)
+            found["log_p"] = float(log_chi_square_tail(max(null - deviance, 0), df)) if df else 0.0
+        return found
 
     def missing_rule(self) -> str:
         """What a missing value counts as, input by input, in a sentence."""
@@ -166,6 +200,9 @@ class Linear(Form, frozen=True, eq=False):
         shape = (self.coding.width, 1 if self.schema.regression else len(self.outcomes))
         if not self.estimates.shape == self.std_errors.shape == shape:
             raise ValueError("the coefficients do not match the coded columns")
+        profile = self.diagnostics.profile
+        if profile is not None and any(cells.shape != shape for cells in msgspec.structs.astuple(profile)):
+            raise ValueError("the profile intervals do not match the coefficients")
         if self.spreads.shape != (len(self.schema.inputs),):
             raise ValueError("the spreads do not match the inputs")
         if not np.isfinite(self.estimates).all() or (self.std_errors <= 0).any():
@@ -183,6 +220,7 @@ class Linear(Form, frozen=True, eq=False):
             shown = [at for at in range(len(header)) if any(line[at] for line in lines)]
             cut = [[line[at] for at in shown] for line in (header, *lines)]
             parts.append(title + text_table(cut[0], cut[1:]))
+        parts += filter(None, [str(self.diagnostics)])
         return "\n\n".join([*parts, paragraphs([self.fit_summary(), *self.remarks, self.missing_rule()])])
 
 
@@ -191,13 +229,14 @@ def _line(row: dict[str, Any]) -> list[str]:
     odds = "odds_ratio" in row
     ratio = [_ratio(row["odds_ratio"]) if row["input"] is not None else ""] if odds else []
     estimate = f"{row['estimate']:.6g}"
-    if row["std_error"] is None:
-        return [term, estimate, "", *ratio, "", ""]
+    error = "" if row["std_error"] is None else rounded(row["std_error"])
+    if row["low"] is None or row["high"] is None:
+        return [term, estimate, error, *ratio, "", "" if row["log_p"] is None else p_value(row["log_p"])]
     if not odds:
         interval = f"{rounded(row['low'])} to {rounded(row['high'])}"
     else:
         interval = ratio[0] and f"{_ratio(row['odds_ratio_low'])} to {_ratio(row['odds_ratio_high'])}"
-    return [term, estimate, rounded(row["std_error"]), *ratio, interval, p_value(row["log_p"])]
+    return [term, estimate, error, *ratio, interval, p_value(row["log_p"])]
 
 
 def _ratio(ratio: float) -> str:

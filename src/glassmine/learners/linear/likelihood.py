@@ -6,6 +6,7 @@ Classes are numbered from the baseline, 0, whose score is zero. Coefficients hav
 import math
 from collections import deque
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -164,6 +165,35 @@ def newton(design: Design, coefficients: Floats) -> Maximum:
     return Maximum(coefficients, None, value, "unfinished")
 
 
+def _penalised(design: Design, coefficients: Floats) -> tuple[float, Floats | None]:
+    """Firth's objective, and the factor of the information."""
+    plain, _, information = expansion(design, coefficients)
+    factor = _factor(information)
+    return -math.inf if factor is None else plain + float(np.log(np.diag(factor)).sum()), factor
+
+
+def _augmented(design: Design, coefficients: Floats, covariance: Floats) -> tuple[Floats, ...]:
+    """The gradient of Firth's objective, and the information of the augmented data."""
+
+    def measure(part: Part) -> tuple[Floats, ...]:
+        chances, _ = _chances(part, coefficients)
+        variance = chances[0] * chances[1]
+        leverage = part.weights * variance * part.quadratic(covariance)
+        residuals = part.weights * (part.target - chances[1]) + leverage * (0.5 - chances[1])
+        return part.totals(residuals[None]), part.gram((part.weights + leverage) * variance)
+
+    return design.totals(measure)
+
+
+def firth_expansion(design: Design, coefficients: Floats) -> tuple[float, Floats, Floats]:
+    """As ``expansion``, for Firth's objective. Where the information is singular, nothing is to be gained."""
+    value, factor = _penalised(design, coefficients)
+    if factor is None:
+        return value, np.zeros_like(coefficients), np.eye(design.width)
+    gradient, curvature = _augmented(design, coefficients, _inverse(factor))
+    return value, gradient, curvature
+
+
 def firth(design: Design, starts: Iterable[Floats]) -> Maximum:
     """Maximise the log-likelihood plus half the log determinant of the information (Firth, 1993).
 
@@ -171,25 +201,14 @@ def firth(design: Design, starts: Iterable[Floats]) -> Maximum:
     is Newton's for those augmented data. The search begins at the best of ``starts``.
     """
 
-    def penalised(trial: Floats) -> tuple[float, Floats | None]:
-        plain, _, information = expansion(design, trial)
-        factor = _factor(information)
-        return -math.inf if factor is None else plain + float(np.log(np.diag(factor)).sum()), factor
-
-    def augmented(part: Part) -> tuple[Floats, ...]:
-        chances, _ = _chances(part, coefficients)
-        variance = chances[0] * chances[1]
-        leverage = part.weights * variance * part.quadratic(covariance)
-        residuals = part.weights * (part.target - chances[1]) + leverage * (0.5 - chances[1])
-        return part.totals(residuals[None]), part.gram((part.weights + leverage) * variance)
-
+    penalised = partial(_penalised, design)
     (value, factor), coefficients = max(((penalised(s), s) for s in starts), key=lambda pair: pair[0][0])
     path: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
     for _ in range(5 * MOST_STEPS):
         if factor is None:
             break
         covariance = _inverse(factor)
-        gradient, curvature = design.totals(augmented)
+        gradient, curvature = _augmented(design, coefficients, covariance)
         steeper = _factor(curvature)
         if np.vdot(gradient, _solve(factor, gradient[0])) > 1:  # far from the top, the past misleads
             path.clear()

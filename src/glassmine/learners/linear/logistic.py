@@ -4,24 +4,33 @@ Where inputs separate the classes, no maximum exists. Two classes are then fitte
 Heinze and Schemper (2002) advise, and more than two with a small ridge.
 """
 
-import numpy as np
+from functools import partial
+from typing import Annotated, Literal
 
-from glassmine.base.arrays import Flags, Floats
+import numpy as np
+from msgspec import Meta
+from msgspec.structs import replace
+
+from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import amount, counted, listing, quoted
 from glassmine.data.dataset import TrainingSet
+from glassmine.forms.diagnostics import Step
 from glassmine.forms.linear import Estimator, Goodness, Linear
 from glassmine.learners.linear import likelihood
 from glassmine.learners.linear.design import Design
+from glassmine.learners.linear.diagnosis import diagnose
 from glassmine.learners.linear.likelihood import Maximum
 from glassmine.learners.linear.regression import Regression, RegressionSettings, Solution
+from glassmine.learners.linear.stepwise import Criterion, Direction, select
 from glassmine.learners.method import Method
 
 MOST_COEFFICIENTS = 250_000
 MOST_FOR_NEWTON = 2100  # coefficients; the information matrix has their square
 MOST_CLASSES = 100
 MOST_FOR_FIRTH = 500
+MOST_FOR_STEPWISE = 500
 UNBOUNDED = 100  # times its variance under Firth's penalty: such a coefficient was running to infinity
 HEAD_START = 18
 FEW_PER_TERM = 10
@@ -29,8 +38,28 @@ FEW_PER_TERM = 10
 _RIDGED = "so a small ridge penalty keeps the coefficients finite, and intervals and p-values are withheld."
 
 
+class LogisticSettings(RegressionSettings, frozen=True, kw_only=True):
+    inference: Annotated[
+        Literal["wald", "profile"],
+        Meta(
+            description="'profile' gives profile-likelihood intervals and likelihood-ratio tests, by refitting."
+        ),
+    ] = "wald"
+    stepwise: Annotated[
+        Criterion | None,
+        Meta(description="Select inputs step by step, by 'aic', 'bic' or 'p' (in at 0.05, out at 0.1)."),
+    ] = None
+    direction: Annotated[
+        Direction,
+        Meta(
+            description="Of stepwise selection: 'both' starts from all inputs and 'forward' from none, and either "
+            "may step back; 'backward' only removes."
+        ),
+    ] = "both"
+
+
 @serial_blas()
-def fit(data: TrainingSet, settings: RegressionSettings) -> Linear:
+def fit(data: TrainingSet, settings: LogisticSettings) -> Linear:
     regression = Regression(data, settings)
     classes = len(data.schema.classes)
     if (size := regression.coding.width * (classes - 1)) > MOST_COEFFICIENTS:
@@ -40,8 +69,12 @@ def fit(data: TrainingSet, settings: RegressionSettings) -> Linear:
         )
     baseline = _baseline(regression)
     order = np.array([baseline, *(at for at in range(classes) if at != baseline)])
-    design = regression.design(np.argsort(order)[regression.data.target.cells])
-    totals = regression.data.class_weights()[order]
+    target, totals = np.argsort(order)[regression.data.target.cells], regression.data.class_weights()[order]
+    design = regression.design(target)
+    path: tuple[Step, ...] = ()
+    if settings.stepwise is not None and classes > 1:
+        kept, path = _select(regression, design, totals, settings.stepwise, settings.direction)
+        design = regression.narrowed(kept, target)
     estimator, maximum, withheld = _maximise(regression, design, likelihood.null_model(design, totals))
     if maximum.outcome == "unfinished":
         regression.remark("The fit did not converge, so its coefficients are rough.", "warning")
@@ -58,7 +91,31 @@ def fit(data: TrainingSet, settings: RegressionSettings) -> Linear:
             )
     goodness = Goodness(design.cases, maximum.log_likelihood, float(totals @ np.log(totals / design.cases)))
     solution = Solution(estimator, maximum.coefficients, covariances, goodness)
-    return regression.form(solution, baseline=baseline, withheld=withheld)
+    objective = likelihood.firth_expansion if estimator == "firth" else likelihood.expansion
+    expand = partial(objective, design) if settings.inference == "profile" else None
+    diagnostics = replace(diagnose(regression, design, maximum, withheld, expand), path=path)
+    return replace(regression.form(solution, baseline=baseline, withheld=withheld), diagnostics=diagnostics)
+
+
+def _select(
+    regression: Regression, design: Design, totals: Floats, criterion: Criterion, direction: Direction
+) -> tuple[Ints, tuple[Step, ...]]:
+    """The positions of the coded columns that stepwise selection keeps, and its steps."""
+    start = likelihood.null_model(design, totals)
+    if regression.wide or start.size > MOST_FOR_STEPWISE:
+        raise GlassmineError(
+            f"Stepwise selection needs more rows than terms, and at most {MOST_FOR_STEPWISE} coefficients; here "
+            f"are {start.size:,} for {counted(design.n_rows, 'row')}. Use a `select` step in `prepare` instead."
+        )
+    columns = {regression.data.inputs[i].name: group for i, group in regression.coding.positions().items()}
+    chosen, path = select(
+        partial(likelihood.expansion, design), start, columns, design.cases, criterion, direction
+    )
+    regression.remark(
+        f"Stepwise selection kept {len(chosen)} of {counted(len(columns), 'input')}. Intervals and p-values "
+        "do not allow for that choice, so they are too optimistic."
+    )
+    return np.sort([0, *(at for name in chosen for at in columns[name])]), path
 
 
 def _baseline(regression: Regression) -> int:
@@ -114,11 +171,11 @@ def _firth(
         terms = listing(regression.terms(np.flatnonzero(unbounded)))
         cause, whose = (
             f"Separation: {terms} can settle the class of some rows outright",
-            "Their intervals and p-values",
+            "Their Wald intervals and p-values",
         )
     regression.remark(
         f"{cause}, so ordinary estimates would be infinite and Firth's penalised ones are given. "
-        f"{whose} would mislead, and are withheld.",
+        f"{whose} would mislead, and are withheld; those of inference='profile' are valid.",
         "warning",
     )
     return penalised, unbounded
@@ -166,6 +223,6 @@ METHOD = Method(
     name="logistic",
     title="logistic regression",
     summary="Odds ratios with intervals and p-values, for two classes or more",
-    settings=RegressionSettings,
+    settings=LogisticSettings,
     fit=fit,
 )

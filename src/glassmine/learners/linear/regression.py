@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from msgspec import Meta, structs
 
-from glassmine.base.arrays import Array, Flags, Floats
+from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import Notice, announce
 from glassmine.base.words import counted, listing, quoted
@@ -77,8 +77,17 @@ class Regression:
             return design
         terms = self.terms(np.setdiff1d(np.arange(design.width), kept))
         self.remark(f"Left out as redundant, since earlier terms determine them: {listing(terms, most=12)}.")
+        return self.narrowed(kept, target)
+
+    def narrowed(self, kept: Ints, target: Array) -> Design:
+        """Go on with the coded columns at these positions only."""
         self.coding, self.gram = self.coding.only(kept), self.gram[np.ix_(kept, kept)]
         return Design(self.coding, self.data, target)
+
+    def scales(self) -> Floats:
+        """What each coded column was divided by."""
+        numbers = [number.scale for number in self.coding.numbers]
+        return np.array([1.0, *numbers, *[1.0] * len(self.coding.indicators)])
 
     def terms(self, positions: Iterable[int]) -> list[str]:
         """The names of the columns at these positions, in reading order, without the constant."""
@@ -95,8 +104,7 @@ class Regression:
     ) -> Linear:
         """The model in the units of the inputs, and of a ``target`` that was standardised."""
         numbers = self.coding.numbers
-        scales, origin = np.ones(self.coding.width), np.zeros(self.coding.width)
-        scales[1 : 1 + len(numbers)] = [number.scale for number in numbers]
+        scales, origin = self.scales(), np.zeros(self.coding.width)
         origin[: 1 + len(numbers)] = [1, *(-number.centre / number.scale for number in numbers)]
         estimates = solution.coefficients.copy()
         estimates[:, 0] = estimates @ origin
