@@ -12,20 +12,27 @@ if TYPE_CHECKING:
     from glassmine.api.associations import associations as associations
     from glassmine.api.audit import Audit as Audit
     from glassmine.api.audit import audit as audit
+    from glassmine.api.builder import TreeBuilder as TreeBuilder
     from glassmine.api.calls import read as read
     from glassmine.api.comparison import Comparison as Comparison
     from glassmine.api.comparison import compare as compare
     from glassmine.api.comparison import compare_across as compare_across
+    from glassmine.api.editing import read_rules as read_rules
     from glassmine.api.evaluation import Evaluation as Evaluation
     from glassmine.api.evaluation import evaluate as evaluate
     from glassmine.api.extraction import Extraction as Extraction
     from glassmine.api.extraction import extract_rules as extract_rules
     from glassmine.api.findings import Findings as Findings
+    from glassmine.api.fitting import fit as fit
     from glassmine.api.guha import guha as guha
+    from glassmine.api.hopfield import Hopfield as Hopfield
+    from glassmine.api.induction import Program as Program
+    from glassmine.api.induction import induce as induce
     from glassmine.api.model import Model as Model
-    from glassmine.api.model import fit as fit
     from glassmine.api.model import load as load
     from glassmine.api.recipes import run as run
+    from glassmine.api.som import Map as Map
+    from glassmine.api.som import som as som
     from glassmine.api.study import Study as Study
     from glassmine.api.study import mine as mine
     from glassmine.base.errors import GlassmineError as GlassmineError
@@ -39,14 +46,20 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.associations": ("associations",),
     "api.audit": ("Audit", "audit"),
+    "api.builder": ("TreeBuilder",),
     "api.calls": ("read",),
     "api.comparison": ("Comparison", "compare", "compare_across"),
+    "api.editing": ("read_rules",),
     "api.evaluation": ("Evaluation", "evaluate"),
     "api.extraction": ("Extraction", "extract_rules"),
     "api.findings": ("Findings",),
+    "api.fitting": ("fit",),
     "api.guha": ("guha",),
-    "api.model": ("Model", "fit", "load"),
+    "api.hopfield": ("Hopfield",),
+    "api.induction": ("Program", "induce"),
+    "api.model": ("Model", "load"),
     "api.recipes": ("run",),
+    "api.som": ("Map", "som"),
     "api.study": ("Study", "mine"),
     "base.errors": ("GlassmineError",),
     "data.dataset": ("Dataset",),

@@ -5,20 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from glassmine.api.calls import refuse_leftovers, task
+from glassmine.api.calls import refuse_leftovers
 from glassmine.base.arrays import Array
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, write_files
 from glassmine.base.notices import Notice
-from glassmine.base.threads import threads
 from glassmine.base.words import counted, quoted
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, pop_group
 from glassmine.data.read import Source, read_as
 from glassmine.data.schema import Schema
 from glassmine.forms.form import Form, Prediction
-from glassmine.learners.pipeline import Fitted, Pipeline
-from glassmine.learners.registry import find_method
+from glassmine.learners.pipeline import Fitted
 from glassmine.logic.rule import Rules
 from glassmine.store.models import encode_model, load_model
 
@@ -164,21 +162,6 @@ class Model:
         return "\n".join(
             [self.headline, *map(str, self.schema.costs), *self.fitted.preparation.record, "", str(self.form)]
         )
-
-
-def fit(
-    data: Source, target: str, method: str = "cart", *, n_jobs: int | None = None, **settings: Any
-) -> Model:
-    """Fit one method. ``settings`` are the shared ones (``weights``, ``costs``, ...) and the method's own.
-
-    >>> import glassmine as gm
-    >>> gm.fit(gm.datasets.iris(), target="class", method="cart").size
-    3
-    """
-    chosen = find_method(method)
-    with threads(n_jobs):
-        job = task(data, target, settings, [chosen])
-        return Model(Pipeline(chosen, chosen.configure(settings), job.steps).fit(job.training))
 
 
 def _reading(options: dict[str, Any]) -> Reading:

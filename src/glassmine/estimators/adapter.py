@@ -17,7 +17,8 @@ from sklearn.utils.validation import (
 )
 
 from glassmine.api.calls import read
-from glassmine.api.model import Model, fit
+from glassmine.api.fitting import fit
+from glassmine.api.model import Model
 from glassmine.base.arrays import Array, Floats
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.threads import threads
