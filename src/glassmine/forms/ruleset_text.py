@@ -11,12 +11,12 @@ from glassmine.logic.fourfold import FourFold
 from glassmine.logic.rule import Estimate, Rule, Rules
 
 if TYPE_CHECKING:
-    from glassmine.forms.ruleset import RuleSet
+    from glassmine.forms.ruleset import Combine, RuleSet
 
 MOST_RULES_NAMED = 3
 
 # Printed rules are read back by these opening sentences, so they must never change.
-COMBINING = {
+COMBINING: dict["Combine", str] = {
     "first": "The first rule that holds decides.",
     "vote": "The rules that hold vote with their weights.",
     "pool": "The rules that hold pool their training rows.",

@@ -16,7 +16,6 @@ from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Kind, value_text
 
-
 # What would be read as part of the language around it: a joining word, a quote, a count or stray space.
 _BLURS = r"""^$|^['"#\s]|\s$|[^\S ]|(^| )(and|or|then)( |$)|  [\[(#]"""
 _BLURRED_LEVEL = re.compile(_BLURS)
@@ -25,13 +24,15 @@ _BLURRED_NAME = re.compile(
 )
 
 
-def name_text(name: str) -> str:
+def name_in_rule(name: str) -> str:
     """A column's name in a rule: verbatim, and in quotes only where it could be misread."""
     return _fenced(name) if _BLURRED_NAME.search(name) else name
 
 
-def _level_text(level: str, listed: bool) -> str:
-    blurred = _BLURRED_LEVEL.search(level) or level.count("(") < level.count(")")
+def level_in_rule(level: str, listed: bool) -> str:
+    """The same for a level, alone or ``listed`` in braces. A bin such as ``(1, 2]`` stays plain when alone."""
+    unclosed = level.count("(") - level.count(")")
+    blurred = _BLURRED_LEVEL.search(level) or unclosed not in (0, level.endswith("]"))
     return _fenced(level) if blurred or (listed and set(level) & set(",{}")) else level
 
 
@@ -88,12 +89,17 @@ class Interval(_Formula, frozen=True):
             sides.append(replace(common, low=self.high, low_closed=not self.high_closed))
         return any_of(sides) if sides else OneOf(self.column, (), missing=common.missing)
 
+    def cuts(self) -> list[float]:
+        """The bounds as those of ``low < x <= high``."""
+        ends = ((self.low, self.low_closed), (self.high, not self.high_closed))
+        return [math.nextafter(end, -math.inf) if lower else end for end, lower in ends if end is not None]
+
     def _bound(self, value: float, round_up: bool) -> str:
         # Dates are whole numbers, so a cut between two of them can be named by the right neighbour.
         return value_text(math.ceil(value) if round_up and self.kind != "numeric" else value, self.kind)
 
     def __str__(self) -> str:
-        text = name = name_text(self.column)
+        text = name = name_in_rule(self.column)
         if self.high is not None:
             text += f" {'<=' if self.high_closed else '<'} {self._bound(self.high, not self.high_closed)}"
         if self.low is not None:
@@ -132,15 +138,15 @@ class OneOf(_Formula, frozen=True):
 
     def __str__(self) -> str:
         if not self.levels and not self.inverted:
-            return f"{name_text(self.column)} is missing" if self.missing else "never"
+            return f"{name_in_rule(self.column)} is missing" if self.missing else "never"
         if not self.levels:
             test = "is known"
         elif len(self.levels) == 1:
-            test = f"{'!=' if self.inverted else '='} {_level_text(self.levels[0], listed=False)}"
+            test = f"{'!=' if self.inverted else '='} {level_in_rule(self.levels[0], listed=False)}"
         else:
-            shown = (_level_text(level, listed=True) for level in self.levels)
+            shown = (level_in_rule(level, listed=True) for level in self.levels)
             test = f"{'not in' if self.inverted else 'in'} {{{', '.join(shown)}}}"
-        return f"{name_text(self.column)} {test}" + " or missing" * bool(self.missing)
+        return f"{name_in_rule(self.column)} {test}" + " or missing" * bool(self.missing)
 
 
 class AllOf(_Formula, frozen=True):

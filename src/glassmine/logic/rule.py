@@ -9,7 +9,7 @@ import polars as pl
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import amount, counted, exact, rounded
 from glassmine.data.dataset import Dataset
-from glassmine.logic.condition import ALWAYS, Formula, name_text
+from glassmine.logic.condition import ALWAYS, Formula, name_in_rule
 from glassmine.logic.fourfold import FourFold
 
 
@@ -27,7 +27,7 @@ class Estimate(msgspec.Struct, frozen=True, tag=str.lower):
 
     def __str__(self) -> str:
         value = exact(self.value) if self.value == shortened(self.value) else rounded(self.value)
-        return f"{name_text(self.column)} is about {value}"
+        return f"{name_in_rule(self.column)} is about {value}"
 
 
 class Rule(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -1,3 +1,3 @@
 """Rule learners: covering, probabilistic and genetic."""
 
-METHODS: tuple[str, ...] = ()
+METHODS = ("aq", "cn2", "cn4", "itrule", "esod", "pittsburgh", "michigan")
