@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 
 MAX_REGIONS = 10_000
 _Count = Annotated[int, Meta(ge=1)]
+_Boxes = Annotated[Literal["union", "each"], Meta(description="It is union or each.")]
 _Amount = Annotated[float, Meta(ge=0)]
 
 
@@ -158,7 +159,7 @@ class Extraction(Model):
 
 class _Asked(Settings, frozen=True, kw_only=True):
     max_rules: MaxRules
-    boxes: Annotated[Literal["union", "each"], Meta(description="It is union or each.")]
+    boxes: _Boxes
     tolerance: _Amount
     pieces: _Count | None
     intervals: Intervals
@@ -192,12 +193,14 @@ def extract_rules(
     >>> rules.size, rules.fidelity > 0.9
     (4, True)
     """
-    given = zip(
-        _Asked.__struct_fields__,
-        (random_state, max_rules, boxes, tolerance, pieces, intervals),
-        strict=True,
+    asked = _Asked(
+        max_rules=converted("max_rules", max_rules, MaxRules),
+        boxes=converted("boxes", boxes, _Boxes),
+        tolerance=converted("tolerance", tolerance, _Amount),
+        pieces=converted("pieces", pieces, _Count | None),
+        intervals=converted("intervals", intervals, Intervals),
+        random_state=converted("random_state", random_state, Seed),
     )
-    asked = replace(METHOD, settings=_Asked).configure(dict(given))
     how, rng = pop_group(Reading, reading), np.random.default_rng(asked.random_state)
     refuse_leftovers(reading, _Asked.__struct_fields__)
     with threads(n_jobs), collected() as notices:

@@ -167,7 +167,9 @@ def _text(field: Field, cell: Any) -> str:
 def _label(axis: Axis, field: Field) -> None:
     axis.set_label_text(shortened(field.name, 60))
     if field.categorical:
-        slant = {"rotation": 30, "ha": "right"} if axis is axis.axes.xaxis and len(field.levels) > 3 else {}
+        slant: dict[str, Any] = (
+            {"rotation": 30, "ha": "right"} if axis is axis.axes.xaxis and len(field.levels) > 3 else {}
+        )
         axis.set_ticks(range(len(field.levels)), [shortened(level, 20) for level in field.levels], **slant)
     else:
         axis.set_major_formatter(FuncFormatter(lambda value, _: _text(field, value)))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Patch
 
@@ -16,6 +17,7 @@ from glassmine.draw.charts import shortened
 from glassmine.draw.forms import importance
 from glassmine.draw.picture import INK, Picture, colours
 from glassmine.forms.form import decide
+from glassmine.forms.fuzzy_sets import tidy
 from glassmine.forms.prototypes import Chart, Grid, Prototypes
 from glassmine.forms.scores import log_softmax
 
@@ -70,7 +72,8 @@ def picture(model: Prototypes, view: str = "all", max_planes: int = 9) -> Pictur
 
 
 def _scaled(title: str, values: Floats, scale: str) -> Panel:
-    return Panel(title, values, scale, (rounded(values.min(), 3), rounded(values.max(), 3)))
+    low, high = (rounded(tidy(end, np.ptp(values) / 100), 6) for end in (values.min(), values.max()))
+    return Panel(title, values, scale, (low, high))
 
 
 def _planes(model: Prototypes, chart: Chart) -> list[Panel]:
@@ -84,17 +87,15 @@ def _planes(model: Prototypes, chart: Chart) -> list[Panel]:
         field, values = model.schema.inputs[index], planes[columns[at].term]
         low, high = float(values.min()), float(values.max())
         if at >= len(model.coding.numbers):
-            panels.append(
-                Panel(shortened(columns[at].term), values, "viridis", (f"{low:.0%}", f"{high:.0%}"))
-            )
+            panels.append(Panel(shortened(columns[at].term), values, "YlOrBr", (f"{low:.0%}", f"{high:.0%}")))
         elif field.kind == "numeric":
-            panels.append(_scaled(shortened(field.name), values, "viridis"))
+            panels.append(_scaled(shortened(field.name), values, "YlOrBr"))
         else:
             panels.append(
                 Panel(
                     shortened(field.name),
                     values,
-                    "viridis",
+                    "YlOrBr",
                     (value_text(low, field.kind), value_text(high, field.kind)),
                 )
             )
@@ -117,7 +118,8 @@ def _tiles(axes: Axes, chart: Chart, panel: Panel, classes: int) -> None:
         )
         tiles.set_edgecolor("white")
     else:
-        tiles.set(array=panel.values, cmap=panel.scale)
+        # A few outlying units would leave the rest of a U-matrix blank, so its scale is bent.
+        tiles.set(array=panel.values, cmap=panel.scale, norm=PowerNorm(0.5 if panel.scale == "Greys" else 1))
         bar = axes.figure.colorbar(
             tiles, cax=axes.inset_axes((0.2, -0.09, 0.6, 0.045)), orientation="horizontal"
         )

@@ -159,7 +159,8 @@ class FuzzySystem(Form, frozen=True, eq=False):
         ]
 
     def premise(self, rule: FuzzyRule) -> str:
-        return " and ".join(f"{field.name} is {fuzzy.label}" for field, fuzzy in self.sets(rule)) or "always"
+        terms = [f"{field.name} is {fuzzy.label}" for field, fuzzy in self.sets(rule)]
+        return " and ".join(f"({t})" if " or " in t and len(terms) > 1 else t for t in terms) or "always"
 
     def sentences(self) -> list[str]:
         """The rules in words. A linear conclusion has a line for each output."""

@@ -146,7 +146,7 @@ class Variable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def tidy(value: float, grain: float) -> float:
     """``value`` to the decimal place of ``grain``, so that a set can be printed exactly and briefly."""
-    return round(float(value), -math.floor(math.log10(grain))) if grain > 0 else float(value)
+    return round(float(value), -math.floor(math.log10(grain))) + 0.0 if grain > 0 else float(value)
 
 
 def shown(value: float, field: Field) -> str:

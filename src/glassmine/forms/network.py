@@ -136,12 +136,16 @@ class Network(Form, frozen=True, eq=False):
             f"{counted(self.layers[-1].shape[1], 'output')}: "
             f"{counted(sum(layer.size for layer in self.layers), 'weight')}."
         )
-        missing = (
-            "A missing number counts as its training median. A missing or unseen level counts as none of the "
-            "levels. Where training had missing values, the network is also told that the value is missing."
-        )
-        ranked = [(name, f"{share:.1%}") for name, share in self.importance().items()]
-        if len(ranked) > _SHOWN:
-            ranked[_SHOWN - 1 :] = [(f"({len(ranked) - _SHOWN + 1:,} more)", "")]
-        sentences = [shape, *([str(self.training)] if self.training else []), missing]
-        return f"{paragraphs(sentences)}\n\n{text_table(('input', 'importance'), ranked)}"
+        return summary(self, [shape, *([str(self.training)] if self.training else [])])
+
+
+def summary(form: Form, sentences: list[str]) -> str:
+    """How a network of any kind prints: its ``sentences``, its way with missing values, and its importances."""
+    missing = (
+        "A missing number counts as its training median. A missing or unseen level counts as none of the "
+        "levels. Where training had missing values, the network is also told that the value is missing."
+    )
+    ranked = [(name, f"{share:.1%}") for name, share in form.importance().items()]
+    if len(ranked) > _SHOWN:
+        ranked[_SHOWN - 1 :] = [(f"({len(ranked) - _SHOWN + 1:,} more)", "")]
+    return f"{paragraphs([*sentences, missing])}\n\n{text_table(('input', 'importance'), ranked)}"

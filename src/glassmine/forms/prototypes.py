@@ -7,14 +7,13 @@ import numpy as np
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.base.blas import serial_blas
-from glassmine.base.words import counted, rounded, text_table
+from glassmine.base.words import counted, rounded
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
 from glassmine.forms.coding import Block, Coder, Coding
 from glassmine.forms.form import TIE, Form, Prediction, shares
-from glassmine.forms.scores import contrast, log_softmax, paragraphs, prediction, reasons
-
-_SHOWN = 15  # inputs listed in print
+from glassmine.forms.network import summary
+from glassmine.forms.scores import contrast, log_softmax, prediction, reasons
 
 
 class Grid(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -188,14 +187,7 @@ class Prototypes(Form, frozen=True, eq=False):
         else:
             outputs = counted(self.outputs.shape[1], "output")
             shape = f"{inputs} → {counted(len(self.centres), 'Gaussian unit')} → {outputs}."
-        missing = (
-            "A missing number counts as its training median, and a missing or unseen level as none of the "
-            "levels. Where training had missing values, being missing is also a column of its own."
-        )
-        ranked = [(name, f"{share:.1%}") for name, share in self.importance().items()]
-        if len(ranked) > _SHOWN:
-            ranked[_SHOWN - 1 :] = [(f"({len(ranked) - _SHOWN + 1:,} more)", "")]
-        return f"{paragraphs([shape, missing])}\n\n{text_table(('input', 'importance'), ranked)}"
+        return summary(self, [shape])
 
 
 def squared_distances(points: Floats, centres: Floats) -> Floats:

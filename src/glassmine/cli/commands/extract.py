@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -76,7 +77,7 @@ def extract(
     options: dict[str, Any] = {"boxes": boxes, "tolerance": tolerance, "pieces": pieces, "weights": weights}
     options |= flags.options(reading, running)
     rules = extract_rules(network, data, max_rules, intervals=cuts or intervals, **options)
-    views = {
+    views: dict[str, Callable[[], object]] = {
         "curve": lambda: _table(rules.curve()),
         "piecewise": lambda: rules.piecewise(pieces),
         "polyhedra": lambda: rules.polyhedra(exact=exact, pieces=pieces, max_regions=max_regions),

@@ -23,10 +23,9 @@ class Foreign:
     def __init__(self, estimator: Any) -> None:
         from sklearn import neural_network, pipeline, preprocessing
 
-        steps = (
-            [step for _, step in estimator.steps] if isinstance(estimator, pipeline.Pipeline) else [estimator]
-        )
-        *self.scalers, self.mlp = (step for step in steps if step not in (None, "passthrough"))
+        steps = estimator.steps if isinstance(estimator, pipeline.Pipeline) else [("", estimator)]
+        self.scalers = [step for _, step in steps[:-1] if step not in (None, "passthrough")]
+        self.mlp = steps[-1][1]
         if not isinstance(self.mlp, neural_network.MLPClassifier | neural_network.MLPRegressor):
             raise GlassmineError(
                 f"Rules are extracted from a network, not from a {type(self.mlp).__name__}. Give the result of "

@@ -95,8 +95,8 @@ class Scale:
         for column in (column for column in used if column < len(network.coding.numbers)):
             number = network.coding.numbers[column]
             field = network.schema.inputs[number.input]
-            ends = (np.array([0, self.span[column]]) + self.low[column]) * number.scale + number.centre
-            low, high = (value_text(float(f"{end:.12g}"), field.kind) for end in ends.round(12))
+            cells = np.nan_to_num(self.subject.rows.cells(field)[self.subject.shaping], nan=number.fill)
+            low, high = (value_text(end, field.kind) for end in (cells.min(), cells.max()))
             lines.append(f"[{field.name}] rises from 0 at {low} to 1 at {high}.")
         if network.schema.regression:
             low, high = map(rounded, self.values(np.array([[0.0], [1.0]])))
@@ -154,7 +154,8 @@ class Formulas:
 
     def lines(self) -> list[str]:
         """A definition of each subformula that is shared or long, then the formulas."""
-        nodes, lines = self.nodes.tolist(), []
+        nodes = self.nodes.tolist()
+        lines: list[str] = []
         uses = Counter(x for c, a, b in nodes if c > VARIABLE for x in ((a, b) if c in _SIGNS else (a,)))
         texts: list[tuple[str, int]] = []  # with the connective that would need brackets
 

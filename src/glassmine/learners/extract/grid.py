@@ -123,7 +123,7 @@ class Grid:
 
     def around(self, points: Array) -> Flags:
         """The smallest box that holds ``points``."""
-        kept = (self.bits & points).any(axis=1)
+        kept = count(self.bits & points) > 0
         for axis, span in self.spans():
             known = kept[span][:-1]
             if axis.ordered:

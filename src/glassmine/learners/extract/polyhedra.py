@@ -114,7 +114,9 @@ class Polyhedra:
         for number, item in enumerate(self.items, 1):
             terms, weights, bounds = item.inequalities()
             head = (number, str(item.conclusion), float(item.cover))
-            cells = [(f + 1, terms[t], weights[f, t], bounds[f]) for f, t in np.argwhere(weights).tolist()]
+            cells: list[tuple[Any, ...]] = [
+                (f + 1, terms[t], weights[f, t], bounds[f]) for f, t in np.argwhere(weights).tolist()
+            ]
             rows += [head + cell for cell in cells or [(None,) * 4]]
         names = ["polyhedron", "conclusion", "rows", "inequality", "term", "weight", "bound"]
         return pl.DataFrame(rows, schema=names, orient="row", infer_schema_length=None)

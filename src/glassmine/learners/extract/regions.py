@@ -34,7 +34,7 @@ class Faces(NamedTuple):
 
     def hold(self, coded: Floats) -> Flags:
         sides = coded @ self.normals.T
-        return np.where(self.strict, sides > 0, sides >= 0).all(axis=1)
+        return np.logical_and.reduce(np.where(self.strict, sides > 0, sides >= 0), axis=1)
 
 
 class Domain:
@@ -66,7 +66,7 @@ class Domain:
 
     def interior(self, faces: Faces) -> Floats | None:
         """A point well inside, or None if there is none."""
-        level = faces.only(~faces.normals[:, 1:].any(axis=1))
+        level = faces.only(np.count_nonzero(faces.normals[:, 1:], axis=1) == 0)
         if (self.ranges(faces.normals)[1] < 0).any() or not level.hold(self.low[None])[0]:
             return None
         found = self._optimum(faces.normals, np.append(np.zeros(len(self.low)), -1), 1)
@@ -90,7 +90,7 @@ class Domain:
 
 
 def _unit(normals: Floats) -> Floats:
-    lengths = np.linalg.norm(normals[:, 1:], axis=1, keepdims=True)
+    lengths = np.hypot.reduce(normals[:, 1:], axis=1, keepdims=True)
     return normals / np.where(lengths > 0, lengths, 1)
 
 

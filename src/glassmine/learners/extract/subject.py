@@ -26,6 +26,7 @@ Intervals = Annotated[
 ]
 
 HELD_OUT = 5  # one row in so many
+FLAT = 1e-12  # of its size: an output that varies less is constant
 LINEAR_ROWS, RIDGE = 5000, 1e-3
 
 
@@ -127,7 +128,7 @@ class Subject:
 
     def on_numbers(self, values: Array) -> list[str]:
         """What fidelity means for a numeric target, and how near ``values`` are on the held-out rows."""
-        if not self.network.schema.regression:
+        if not len(self.outcomes.cuts):
             return []
         output, weights = self.scores[self.held, 0], self.rows.row_weights()[self.held]
         cuts = joined([f"{cut:g}" for cut in self.outcomes.cuts])
@@ -176,6 +177,8 @@ def _cuts(values: Floats, weights: Floats, intervals: int | Sequence[float]) -> 
         if not np.isfinite(intervals).all():
             raise GlassmineError(f"The cuts in `intervals` must be finite numbers, not {list(intervals)}.")
         return np.unique(np.array(intervals, dtype=np.float64))
+    if np.ptp(values) <= FLAT * np.abs(values).max():
+        return np.zeros(0)
     edges = np.unique(
         np.quantile(values, np.linspace(0, 1, intervals + 1), weights=weights, method="inverted_cdf")
     )

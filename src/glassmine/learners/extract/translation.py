@@ -43,7 +43,10 @@ class RoundedNetwork:
             used = layer[:, needed]
             length, start = np.abs(used[1:]).sum(axis=0), used[0] + np.minimum(used[1:], 0).sum(axis=0)
             sides = np.clip([denominator - start, length + start], 0, length)
-            total, needed = total + float((sides.prod(axis=0) + length).sum()), used[1:].any(axis=1)
+            total, needed = (
+                total + float((sides.prod(axis=0) + length).sum()),
+                np.count_nonzero(used[1:], axis=1) > 0,
+            )
         return total
 
 

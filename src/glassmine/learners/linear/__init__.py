@@ -1,3 +1,3 @@
 """Linear models."""
 
-METHODS: tuple[str, ...] = ("logistic", "linear")
+METHODS: tuple[str, ...] = ("logistic", "linear", "perceptron", "adaline", "hebb")

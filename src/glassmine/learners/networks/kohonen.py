@@ -24,6 +24,8 @@ from glassmine.learners.networks.space import MOST_CELLS, coded_rows, learn_spac
 MOST_UNITS, USUAL_UNITS = 2500, 400
 LONGEST = 4  # the greatest ratio of the sides that is chosen unasked
 ROWS_A_UNIT = 4  # that an epoch reads at a radius of 1
+FEWEST_ROWS = 300
+FLOOR = -35  # of the neighbourhood's exponent
 FULL_EPOCHS = 2  # the last ones, which read every row
 MOST_ROWS = 200_000
 STRIDE = 256  # rows whose distances stay in the cache
@@ -42,7 +44,7 @@ class MapSettings(Settings, frozen=True, kw_only=True):
         "hexagonal"
     )
     epochs: Annotated[int, Meta(ge=1, le=10_000, description="Steps in which the neighbourhood shrinks.")] = (
-        30
+        20
     )
     radius: Annotated[
         float,
@@ -138,33 +140,33 @@ def _with_norms(units: Array) -> Array:
 
 def neighbourhood(gaps: Array, radius: float) -> Array:
     """The floor keeps clear of subnormal numbers, which are slow."""
-    return np.exp(np.maximum(gaps * (-0.5 / float(radius) ** 2), -50))
+    exponents = gaps * (-0.5 / float(radius) ** 2)
+    return np.exp(np.maximum(exponents, FLOOR, out=exponents), out=exponents)
 
 
 def _epochs(points: Array, weights: Floats, grid: Grid, units: Array, settings: MapSettings) -> Array:
-    gaps, weighted = grid.gaps().astype(np.float32), points.T * weights
-    weighted = np.ascontiguousarray(weighted)
+    gaps, weighted = grid.gaps().astype(np.float32), points * weights.astype(np.float32)[:, None]
     widest = max(grid.rows / 2, grid.columns / 2, settings.radius)
     radii = np.geomspace(settings.radius, widest, settings.epochs)[::-1]
     end = 0
     with progress("Training the map", settings.epochs) as advance:
-        for epoch, radius in enumerate(radii):
+        for left, radius in zip(range(settings.epochs, 0, -1), radii, strict=True):
             checkpoint()
-            count = max(1000, round(ROWS_A_UNIT * len(units) / radius**2))
-            if epoch >= settings.epochs - FULL_EPOCHS:
-                count = len(points)
-            start = end if end + count <= len(points) else max(0, len(points) - count)
-            rows, end = (
-                slice(start, start + count),
-                (start + count) % len(points) if count < len(points) else 0,
+            count = (
+                len(points)
+                if left <= FULL_EPOCHS
+                else max(FEWEST_ROWS, round(ROWS_A_UNIT * len(units) / radius**2))
             )
-            best = _best(points[rows], units)
-            sums = np.array(
-                [np.bincount(best, column, len(units)) for column in weighted[:, rows]], np.float32
-            )
-            totals = neighbourhood(gaps, radius) @ sums.T
-            reached = totals[:, 0] > 1e-12
-            units[reached] = _with_norms(totals[reached] / totals[reached, :1])
+            start = end if end + count <= len(points) else 0
+            end = start + count
+            best = _best(points[start:end], units)
+            order = np.argsort(best.astype(np.int16), kind="stable")  # 16 bits sort in linear time
+            rows = np.bincount(best)
+            (hit,) = rows.nonzero()
+            sums = np.add.reduceat(weighted[start:end].take(order, axis=0), (rows.cumsum() - rows)[hit])
+            totals = neighbourhood(gaps[hit], radius).T @ sums
+            reached = totals[:, :1] > 100 * math.exp(FLOOR) * count
+            _with_norms(np.divide(totals, totals[:, :1], out=units, where=reached))
             advance(1)
     return units
 

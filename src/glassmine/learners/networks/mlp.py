@@ -13,17 +13,18 @@ from msgspec import Meta, structs
 from glassmine.base.arrays import Array, Floats
 from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import warn
+from glassmine.base.notices import note, silenced, warn
 from glassmine.base.threads import parallel_map
-from glassmine.base.words import counted
+from glassmine.base.words import counted, listing
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.folds import stratified_folds
-from glassmine.forms.coding import Coder
+from glassmine.forms.coding import Coder, Coding
 from glassmine.forms.network import Network, Solver, Training, Transfer, Trial
 from glassmine.forms.scores import log_softmax
 from glassmine.learners.coding import UNSCALED, MaxLevels, learn_coding, moments
 from glassmine.learners.method import Method, Settings
 from glassmine.learners.networks import decay as decays
+from glassmine.learners.networks.pruning import pruned
 from glassmine.learners.networks.training import Run, Trainer, coded_table, weight_count
 
 MOST_FOR_LBFGS = 3000  # rows
@@ -69,6 +70,10 @@ class MlpSettings(Settings, frozen=True, kw_only=True):
         Meta(description="First step size of adam (0.01) or momentum (0.1)."),
     ] = None
     batch_size: Annotated[int, Meta(ge=1, le=65_536, description="Rows in a step of adam or momentum.")] = 128
+    sparsity: Annotated[
+        float,
+        Meta(ge=0, le=1e6, description="Penalty that prunes whole inputs, against the summed loss; try 5."),
+    ] = 0.0
     max_levels: MaxLevels = 100
 
 
@@ -81,15 +86,16 @@ def fit(data: TrainingSet, settings: MlpSettings) -> Network:
     solver: Solver = "lbfgs" if data.n_rows <= MOST_FOR_LBFGS else "adam"
     if settings.solver != "auto":
         solver = settings.solver
-    trainer = Trainer(
-        sizes=_sizes(coding.width - 1, data, settings),
-        table=coded_table(coding, data, target),
-        transfer=settings.transfer,
-        regression=regression,
-        solver=solver,
-        batch_size=settings.batch_size,
-        learning_rate=settings.learning_rate or (0.01 if solver == "adam" else 0.1),
-    )
+    trainer = _trainer(coding, data, target, solver, settings)
+    if settings.sparsity and coding.width > 1:
+        with silenced():
+            run, training = _train(trainer, data, settings, rng)
+        coding = pruned(coding, trainer, run.point, training.decay, settings.sparsity, rng)
+        if dropped := [c.name for at, c in enumerate(data.inputs) if at not in coding.positions()]:
+            note(
+                f"Pruned from the network, as `sparsity` is {settings.sparsity:g}: {listing(dropped, most=20)}."
+            )
+        trainer = _trainer(coding, data, target, solver, settings)
     run, training = _train(trainer, data, settings, rng)
     *inner, last = (layer.astype(np.float64, order="C") for layer in trainer.layers(run.point))
     network = Network(data.schema, coding, (*inner, last), settings.transfer, np.zeros(0), training)
@@ -97,6 +103,20 @@ def fit(data: TrainingSet, settings: MlpSettings) -> Network:
     last = last * sd
     last[0] += mean
     return structs.replace(network, layers=(*inner, last), reliance=reliance)
+
+
+def _trainer(
+    coding: Coding, data: TrainingSet, target: Array, solver: Solver, settings: MlpSettings
+) -> Trainer:
+    return Trainer(
+        sizes=_sizes(coding.width - 1, data, settings),
+        table=coded_table(coding, data, target),
+        transfer=settings.transfer,
+        regression=data.schema.regression,
+        solver=solver,
+        batch_size=settings.batch_size,
+        learning_rate=settings.learning_rate or (0.01 if solver == "adam" else 0.1),
+    )
 
 
 def _sizes(columns: int, data: TrainingSet, settings: MlpSettings) -> tuple[int, ...]:

@@ -118,17 +118,24 @@ class Trainer:
     def train(self, rows: Ints, decay: float, steps: int, tolerance: float, seed: int) -> Run:
         """At most ``steps`` iterations of L-BFGS, or that many epochs of descent."""
         rng = np.random.default_rng(seed)
-        if self.solver == "lbfgs":
-            return self._lbfgs(self.start(rng), rows, decay, steps, tolerance)
-        return self._descend(self.start(rng), rows, decay, steps, rng)
+        point = self.start(rng)
+        return self.resume(point, rows, self.decays(point, decay), steps, tolerance, rng)
 
-    def _lbfgs(self, point: Array, rows: Ints, decay: float, steps: int, tolerance: float) -> Run:
+    def resume(
+        self, point: Array, rows: Ints, decays: Array, steps: int, tolerance: float, rng: np.random.Generator
+    ) -> Run:
+        """The same from given weights, each with a decay of its own."""
+        if self.solver == "lbfgs":
+            return self._lbfgs(point, rows, decays, steps, tolerance)
+        return self._descend(point, rows, decays / len(rows), steps, rng)
+
+    def _lbfgs(self, point: Array, rows: Ints, decays: Array, steps: int, tolerance: float) -> Run:
         batches, labels = self.batches(rows)
         state = np.zeros((6, len(point)), np.float32)
         state[0] = point
         pairs = np.zeros((2, kernels.MEMORY, len(point)), np.float32)
         curvatures, losses = np.zeros(2 * kernels.MEMORY + 1), np.zeros(steps + 1)
-        fixed = (self.shape, batches, labels, self.work(batches.shape[2]), state, self.decays(point, decay))
+        fixed = (self.shape, batches, labels, self.work(batches.shape[2]), state, decays)
         stride = math.ceil(STRIDE / (len(point) * len(rows)))
         done, converged = 0, False
         while done <= steps and not converged:
@@ -139,7 +146,7 @@ class Trainer:
             )
         return Run(state[0], losses[min(1, done - 1) : done] / len(rows), converged)
 
-    def _descend(self, point: Array, rows: Ints, decay: float, epochs: int, rng: np.random.Generator) -> Run:
+    def _descend(self, point: Array, rows: Ints, decays: Array, epochs: int, rng: np.random.Generator) -> Run:
         """The rate holds for half of the epochs and then falls in a straight line to 0.
 
         An epoch that diverges is undone, and the rates are divided by four.
@@ -148,7 +155,6 @@ class Trainer:
         batch, labels = np.zeros((1 + self.sizes[0], size), np.float32), np.zeros((2, size), np.float32)
         state = np.zeros((4, len(point)), np.float32)
         state[0] = point
-        decays = self.decays(point, decay / len(rows))
         buffers = (batch, labels, self.work(size), state, decays, self.solver == "adam")
         steps, stride = -(-len(rows) // size), math.ceil(STRIDE / (len(point) * size))
         sample = rows[:: -(-len(rows) // WIDEST_BATCH)]
