@@ -38,7 +38,7 @@ def race(name, support):
 
 def memory():
     tracemalloc.start()
-    found = gm.associations(unpacked("mushroom"), 0.05, CONFIDENCE)
+    found = gm.associations(unpacked("mushroom"), 0.05, CONFIDENCE, limit=30_000_000)
     held, peak = (size / len(found) for size in tracemalloc.get_traced_memory())
     tracemalloc.stop()
     measured = f"{held:.0f} bytes each; {peak:.0f} at the peak"

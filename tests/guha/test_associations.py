@@ -135,7 +135,7 @@ def test_bars_on_measures_equal_filters():
 def test_dense_baskets_are_cut_short_and_say_what_to_change():
     dense = samples.INPUTS / "dense.basket"
     found = gm.associations(dense, 0.1, 0.5, limit=200_000)
-    assert len(found) == 200_000
+    assert found.to_frame().equals(gm.associations(dense, 0.1, 0.5, max_length=3).to_frame())
     assert "`max_length`" in found.cut_short
     assert "cut short" in str(found)
     assert "memory" in gm.associations(dense, 0.1, 1, limit=200_000, find="maximal").cut_short

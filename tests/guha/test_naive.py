@@ -215,7 +215,7 @@ def test_filters_against_shorter_rules():
         if all(
             naive.fisher(*true[rule][:2], s[0] - true[rule][0], s[1] - true[rule][1]) <= level
             for part, s in parts[rule].items()
-            if len(part) == len(rule[0]) - 1 > 0
+            if len(part) == len(rule[0]) - 1
         )
     }
     assert kept("same_table") == {

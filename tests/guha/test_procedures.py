@@ -74,6 +74,22 @@ def test_sd4ft_against_the_rest_with_another_measure():
         assert abs(row["first"] - row["second"]) >= 0.1
 
 
+@pytest.mark.parametrize("procedure", ["sd4ft", "uic", "kl"])
+def test_siblings_find_a_planted_group_and_hide_idle_literals(procedure):
+    rng = np.random.default_rng(0)
+    g, h, idle, s = rng.choice(list("pq"), (4, 4000))
+    y = rng.random(4000) < np.where((g == "p") & (h == "p") & (s == "p"), 0.9, 0.2)
+    data, groups = {"g": g, "h": h, "idle": idle, "s": s, "y": y}, {"literals": ["g", "h", "idle"]}
+    task = {
+        "sd4ft": {"antecedent": groups, "first_set": [{"attribute": "s", "value": "p"}]},
+        "uic": {"antecedent": groups},
+        "kl": {"condition": groups, "versus": "s"},
+    }[procedure]
+    texts = gm.guha(data, task, target="y", procedure=procedure).to_frame().to_series()
+    assert texts[0] == "g = p and h = p"
+    assert procedure == "kl" or not texts.str.contains("idle").any()
+
+
 @pytest.mark.parametrize("shape", ["triangle", "cosine"])
 @pytest.mark.parametrize(
     ("t_norm", "both"),

@@ -17,8 +17,9 @@ from glassmine.base.notices import Notice, collected
 from glassmine.base.words import counted
 from glassmine.data.baskets import Baskets, read_baskets
 from glassmine.data.options import Reading, Roles, pop_group
-from glassmine.data.read import Source, open_table, read, read_as
+from glassmine.data.read import Source, read, read_as
 from glassmine.data.roles import case_weights
+from glassmine.data.schema import Field
 from glassmine.data.write import check_destination, write_table
 from glassmine.learners.guha.found import Found
 from glassmine.learners.guha.retest import retest, retest_baskets, with_verdict
@@ -118,12 +119,12 @@ class Findings:
                 source: Source = _baskets(data, reading)
                 found = retest_baskets(self.found, source)
             else:
-                how = _reading(reading)
-                source = read_as(data, self.found.fields, how)
+                weighing = () if weights is None else (Field(weights, "numeric"),)
+                source = read_as(data, (*self.found.fields, *weighing), _reading(reading))
                 if not source.n_rows:
                     raise GlassmineError(f"{source.name} has no rows.")
                 if weights is not None:
-                    source = replace(source, weights=case_weights(read(data, how)[weights]))
+                    source = replace(source, weights=case_weights(source[weights]))
                 found = retest(self.found, source)
         return Findings(replace(with_verdict(found), notices=tuple(notices)), source)
 
@@ -146,8 +147,8 @@ class Findings:
             raise unknown("choice of rows", which, choices)
         if self.found.of_baskets:
             return self._baskets_of(i, _baskets(data, reading), which)
-        how = _reading(reading)
-        typed = read_as(data, self.found.fields, how)
+        whole = read(data, _reading(reading))
+        typed = read_as(whole, self.found.fields, Reading())
         truth = {role: cedents.formula(i).truth(typed) for role, cedents in self.found.cedents.items()}
         kept = np.logical_and.reduce(
             [truth[role].true for role in ("antecedent", "condition") if role in truth]
@@ -156,8 +157,7 @@ class Findings:
             kept &= truth["first_set"].true | truth["second_set"].true
         if which != "covered":
             kept &= truth["succedent"][which == "wrong"]
-        table = open_table(data, how)
-        frame = read(data, how).to_frame() if table.written else table.frame
+        frame = whole.to_frame() if whole.source is None or whole.source.written else whole.source.frame
         return frame.with_row_index("row" + "_" * sum(n.rstrip("_") == "row" for n in frame.columns)).filter(
             kept
         )

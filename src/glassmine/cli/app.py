@@ -55,4 +55,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    if status == INTERRUPTED:
+        # At once: Python would wait for busy threads, and reports an interrupt inside `exec` a second time.
+        os._exit(status)
+    sys.exit(status)

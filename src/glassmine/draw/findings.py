@@ -11,16 +11,20 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
 from glassmine.base.arrays import Array
+from glassmine.base.errors import GlassmineError
 from glassmine.base.words import amount, counted
 from glassmine.draw.picture import ACCENT, FAINT, INK, MUTED, Picture
 from glassmine.learners.guha.found import Found
 
 MOST_POINTS = 3000
+MOST_CELLS = 200
 _NUMBERED = 10
 
 
 def rule_picture(found: Found, i: int) -> Picture:
     """A four-fold table with its shares as bars; for the other procedures, their own tables."""
+    if len(found.cell_names) > MOST_CELLS:
+        raise GlassmineError(f"A table of over {MOST_CELLS} cells is too large to draw. See to_frame().")
     texts = {role: cedents.text(i) for role, cedents in found.cedents.items()}
     cells, sentence = found.cells[:, i].astype(float), found.sentence(i)
     if found.axes:
@@ -37,7 +41,7 @@ def rule_picture(found: Found, i: int) -> Picture:
         if "first_set" in texts:
             sets = texts["first_set"], texts.get("second_set", "elsewhere")
             rows = [f"{name}: {row}" for name in sets for row in rows]
-    size = (min(4.6 + 1.1 * len(columns), 40), min(1.5 + 0.62 * len(rows), 40))
+    size = (3.2 + 1.15 * len(columns), 1.5 + 0.55 * len(rows))
     return Picture(sentence, size, partial(_paint_table, sentence, heading, rows, columns, table))
 
 
@@ -45,7 +49,7 @@ def _paint_table(
     title: str, heading: str, rows: Sequence[str], columns: Sequence[str], table: Array, figure: Figure
 ) -> None:
     figure.set_layout_engine("constrained")
-    figure.suptitle(textwrap.fill(title, int(figure.get_figwidth() * 12.5)), x=0.01, ha="left", fontsize=9.5)
+    figure.suptitle(textwrap.fill(title, int(figure.get_figwidth() * 12)), x=0.01, ha="left", fontsize=9.5)
     axes = figure.subplots()
     shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1e-300)
     for (row, column), share in np.ndenumerate(shares):
@@ -66,7 +70,7 @@ def _paint_table(
         )
     axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
     axes.set_xticks(range(len(columns)), [textwrap.fill(name, 18) for name in columns])
-    axes.set_yticks(range(len(rows)), [textwrap.fill(name, 36, max_lines=4) for name in rows])
+    axes.set_yticks(range(len(rows)), [textwrap.fill(name, 30, max_lines=4) for name in rows])
     axes.set_xlabel(textwrap.fill(heading, 60), color=INK)
     axes.xaxis.set_label_position("top")
     axes.tick_params(length=0, labeltop=True, labelbottom=False, labelcolor=INK)

@@ -75,11 +75,11 @@ def _text(name: str, value: float) -> str:
 
 
 def findings_page(found: Found) -> str:
-    from glassmine.draw.findings import overview, rule_picture
+    from glassmine.draw.findings import MOST_CELLS, overview, rule_picture
     from glassmine.report.pages import render
 
     first = found.take(np.arange(min(LISTED, len(found))))
-    pictured = range(0 if found.procedure == "itemsets" else min(PICTURED, len(found)))
+    pictured = range(min(PICTURED, len(found)) if 1 < len(found.cell_names) <= MOST_CELLS else 0)
     return render(
         "findings.html",
         found=found,

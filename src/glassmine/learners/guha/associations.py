@@ -2,6 +2,7 @@
 
 import math
 import time
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Annotated
 from typing import Literal as Choice
@@ -101,7 +102,8 @@ class _Lattice:
             self.levels.append(Itemsets(*(np.concatenate(arrays) for arrays in zip(*batches, strict=True))))
 
     def stop(self, cause: str, setting: str) -> None:
-        self.cut_short = f"{cause}, at {len(self.levels) + 1} items. Raise `support`, set `max_length`, or raise `{setting}`"
+        remedy = f"Raise `support`, set `max_length`, or raise `{setting}`"
+        self.cut_short = f"{cause}, at {len(self.levels) + 1} items. {remedy}"
 
     def eligible(self, items: Codes) -> Flags:
         """Which itemsets are long enough and hold every item of ``containing``."""
@@ -126,7 +128,8 @@ def associate(baskets: Baskets, request: Request) -> Found:
     indexes, cells = _rules(lattice) if rules else _itemsets(lattice)
     levels, lattice.levels = [level.items for level in lattice.levels], []
     members, words = stacked(levels), lattice.vocabulary()
-    remark = f"{counted(len(words.literals), 'item')} of {len(baskets.items):,} reached {counted(lattice.least, 'basket')}."
+    frequent, least = counted(len(words.literals), "item"), counted(lattice.least, "basket")
+    remark = f"{frequent} of {len(baskets.items):,} reached {least}."
     found = Found(
         procedure="associations" if rules else "itemsets",
         cedents={role: Cedents(words, members, index) for role, index in indexes.items()},
@@ -171,12 +174,17 @@ def _itemsets(lattice: _Lattice) -> tuple[dict[str, Codes], Array]:
 
 def _rules(lattice: _Lattice) -> tuple[dict[str, Codes], Array]:
     request, parts, room = lattice.request, [np.empty((3, 0), dtype=np.int32)], lattice.request.limit
-    batches = lattice.grow(request.max_length or math.inf)
-    for part in (part for batch in batches for part in _splits(lattice, batch)):
+    lengths = [0]
+    for part in (
+        part for batch in lattice.grow(request.max_length or math.inf) for part in _splits(lattice, batch)
+    ):
         parts.append(part[:, :room])
+        lengths.append(len(lattice.levels) + 1)
         if (room := room - part.shape[1]) < 0:
             lattice.stop(f"it found over {request.limit:,} rules", "limit")
             break
+    if lattice.cut_short and len(lattice.levels) > 1:  # keep the lengths that are complete
+        del parts[bisect_right(lengths, len(lattice.levels)) :]
     counts = np.concatenate([level.counts for level in lattice.levels])
     end = sum(part.shape[1] for part in parts)
     sides, cells = np.empty((2, end), dtype=np.int32), np.empty((4, end), dtype=np.int32)

@@ -29,8 +29,8 @@ PROCEDURES: dict[str, type[Procedure]] = {
 
 LEAST_BASE = 5
 BASE_SHARE = 0.01
-_BUDGET = 1e9  # estimated nanoseconds for a search whose size the user left open; large tables get more
-_BUDGET_PER_ROW = 5e3
+_BUDGET = 1.5e9  # estimated nanoseconds for a search whose size the user left open; large tables get more
+_BUDGET_PER_ROW = 1e4
 
 
 class _Plan(NamedTuple):

@@ -21,6 +21,7 @@ from glassmine.logic.rule import Rule
 from glassmine.search.tables import MEASURES, Tables, log_fisher
 
 FOUR_CELLS = ("a", "b", "c", "d")
+_BATCH = 1 << 16  # rules whose measures are worked out at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +137,10 @@ class Found:
             return self.values[name]
         if name in self.cell_names:
             return self.cells[self.cell_names.index(name)]
-        return MEASURES.get(name, log_fisher)(Tables.of(*self.cells))
+        measure, out = MEASURES.get(name, log_fisher), np.empty(len(self))
+        for start in range(0, len(self), _BATCH):
+            out[start : start + _BATCH] = measure(Tables.of(*self.cells[:, start : start + _BATCH]))
+        return out
 
     def to_frame(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
         """A row for each rule. P-values are natural logarithms, since they often underflow a float."""

@@ -68,7 +68,8 @@ class FourFoldMiner(Procedure):
         return log_fisher(self._tables(cells, unit))
 
     def measures(self, cells: Floats, unit: Floats) -> dict[str, Floats]:
-        return {"degree": q.degree(Tables.of(*cells, unit=unit)) for q in self.quantifiers if q.degree}
+        degree = next((q.degree for q in self.quantifiers if q.degree), None)
+        return {} if degree is None else {"degree": degree(Tables.of(*cells, unit=unit))}
 
     def measure(self, name: str, cells: Floats, unit: Floats) -> Floats:
         if name in MEASURES:

@@ -80,6 +80,6 @@ class Procedure(ABC):
         """For each question, the fewest ``counted`` rows of any rule that holds and ranks above the ``bar``."""
         return np.full(total.shape[1], self.base)
 
+    @abstractmethod
     def gains(self, cells: Floats, shorter: Floats, unit: Floats, log_level: float | None) -> Flags:
         """Whether rules say more than the same rules without one literal; by a test, given a level."""
-        return self.log_p(cells, unit) < self.log_p(shorter, unit)

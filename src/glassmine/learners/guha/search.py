@@ -80,9 +80,8 @@ class Search:
             for finished in walk(self.space.grammar, usable, size, visit):
                 yield finished
                 if time.monotonic() > self.deadline:
-                    raise _CutShort(
-                        f"it ran for {self.task.max_seconds:g} s. Raise `base`, shorten a `length`, or raise `max_seconds`"
-                    )
+                    remedy = "Raise `base`, shorten a `length`, or raise `max_seconds`"
+                    raise _CutShort(f"it ran for {self.task.max_seconds:g} s. {remedy}")
         except TooManyPending:
             raise _CutShort(
                 "longer rules would not fit in memory. Raise `base` or shorten a `length`"

@@ -116,6 +116,20 @@ class SetDifferenceMiner(Sibling):
     def log_p(self, cells: Floats, unit: Floats) -> Floats:
         return _two_sided(Tables.of(cells[0], cells[1], cells[4], cells[5], unit=unit))
 
+    def gains(self, cells: Floats, shorter: Floats, unit: Floats, log_level: float | None) -> Flags:
+        """The sets must differ more than without the literal. The test is Wald's, against the rows that it drops."""
+        own, other = (self.statistics(x)["absolute_difference"]() for x in (cells, shorter))
+        if log_level is None:
+            return own > other + ROUNDING
+        from glassmine.base.tails import log_normal_tails
+
+        both = np.array([cells, np.abs(shorter - cells)]) / unit
+        trials = both[:, [0, 4]] + both[:, [1, 5]] + 2
+        shares = (both[:, [0, 4]] + 1) / trials
+        contrast = shares[0, 0] - shares[0, 1] - shares[1, 0] + shares[1, 1]
+        z = contrast / np.sqrt((shares * (1 - shares) / trials).sum(axis=(0, 1)))
+        return (own > other + ROUNDING) & (log_normal_tails(z) <= log_level)
+
 
 class _HistogramMiner(Sibling):
     """The cells are the target's histogram under the cedent, then that of all the question's rows."""
@@ -143,6 +157,15 @@ class _HistogramMiner(Sibling):
         )
         each = _two_sided(Tables(*(x.ravel() for x in tables))).reshape(inside.shape)
         return np.minimum(each.min(axis=0) + math.log(len(inside) if len(inside) > 2 else 1), 0)
+
+    def gains(self, cells: Floats, shorter: Floats, unit: Floats, log_level: float | None) -> Flags:
+        """The histogram must have another shape than without the literal."""
+        own, other = cells[: self.n_groups], shorter[: self.n_groups]
+        if log_level is None:
+            return np.logical_or.reduce(
+                ~np.isclose(own * other.sum(axis=0), other * own.sum(axis=0), ROUNDING, 0)
+            )
+        return self.log_p(np.vstack([np.minimum(own, other), np.maximum(own, other)]), unit) <= log_level
 
 
 class HistogramShapeMiner(_HistogramMiner):
@@ -249,6 +272,11 @@ class ContingencyMiner(Sibling):
         rows, columns = (np.count_nonzero(table.sum(axis=axis), axis=0) for axis in (1, 0))
         statistic = np.maximum(np.minimum(_pearson(table), 2 * _information(table)), 0)
         return log_chi_square_tail(statistic, np.maximum((rows - 1) * (columns - 1), 1))
+
+    def gains(self, cells: Floats, shorter: Floats, unit: Floats, log_level: float | None) -> Flags:
+        """The dependence must be closer than without the literal, by chi-square per row. There is no test."""
+        own, other = (ratio(self.statistics(x)["chi_square"](), x.sum(axis=0)) for x in (cells, shorter))
+        return own > other + ROUNDING
 
 
 def _kendall(table: Floats) -> Floats:

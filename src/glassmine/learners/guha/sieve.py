@@ -181,6 +181,6 @@ class Sieve:
         if name == "same_cover":
             return ~np.logical_and.reduce(np.isclose(cells, other, rtol=ROUNDING, atol=0))
         # Any literal might have been the one added, so the level is divided among them.
-        tested = name == "unproductive" and len(kept) == cedents.shape[1] - 1 > 0
+        tested = name == "unproductive" and len(kept) == cedents.shape[1] - 1
         level = math.log(self.task.alpha / len(self.grammar.part)) if tested else None
         return self.procedure.gains(cells, other, unit, level)

@@ -13,12 +13,13 @@ from glassmine.base.arrays import Codes, Flags, Ints
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data.dataset import Dataset
+from glassmine.data.schema import value_text
 from glassmine.learners.guha.defaults import PROCEDURES, completed
 from glassmine.learners.guha.literals import Literal, Vocabulary, make_literals, scale
 from glassmine.learners.guha.procedure import Procedure
 from glassmine.learners.guha.questions import MOST_QUESTIONS
 from glassmine.learners.guha.task import ROLES, Attribute, Cedent, Task, span
-from glassmine.logic.condition import OneOf
+from glassmine.logic.condition import Formula, Interval, OneOf
 from glassmine.search.cedents import Grammar, Part
 
 MOST_ASKED = 1_000_000  # cedents of a role that is not walked
@@ -142,12 +143,18 @@ def _axis(data: Dataset, attribute: Attribute) -> Vocabulary:
             f"{quoted(attribute.attribute)} has only one category, so nothing can be learnt."
         )
     formulas = [categories.formula([i]) for i in range(len(categories))]
-    labels = [
-        f.levels[0] if isinstance(f, OneOf) else str(f).removeprefix(f"{attribute.attribute} = ")
-        for f in formulas
-    ]
-    literals = tuple(Literal(formula, name=label) for formula, label in zip(formulas, labels, strict=True))
+    literals = tuple(Literal(formula, name=_label(formula)) for formula in formulas)
     return Vocabulary(literals, np.arange(len(literals), dtype=np.int32))
+
+
+def _label(category: Formula) -> str:
+    """A category without its column's name: ``red``, ``3``, ``<= 30`` or ``(30, 40]``."""
+    if isinstance(category, OneOf):
+        return category.levels[0]
+    assert isinstance(category, Interval)
+    if category.low is None or category.high is None or category.low_closed:
+        return str(category).removeprefix(f"{category.column} ").removeprefix("= ")
+    return f"({value_text(category.low, category.kind)}, {value_text(category.high, category.kind)}]"
 
 
 def _cedent(data: Dataset, role: str, cedent: Cedent, walked: bool) -> tuple[Vocabulary, Grammar]:

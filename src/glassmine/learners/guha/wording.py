@@ -73,7 +73,7 @@ def _correction(account: Account) -> str:
         return f", keeping the false discovery rate under {level} (Benjamini and Yekutieli)"
     if account.correction == "holdout":
         return f" on half the rows, then the best on the other half with Holm's correction at {level}"
-    return f", with {_CORRECTIONS[account.correction]}: the chance that any rule shown is a fluke is under {level}"
+    return f", with {_CORRECTIONS[account.correction]}, which keeps the chance of showing any fluke under {level}"
 
 
 def sentence(
