@@ -9,17 +9,19 @@ from msgspec.structs import replace
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.threads import parallel_map
-from glassmine.base.words import rounded
+from glassmine.base.words import p_value, rounded
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
 from glassmine.forms import tree_text
 from glassmine.forms.form import Form, Prediction, decide, shares
 from glassmine.forms.tree_routing import FEW_ROWS, Reach, Router, Shortcuts
+from glassmine.forms.tree_softness import Softness
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED, Splits
 from glassmine.logic.condition import ALWAYS, Formula, OneOf
 from glassmine.logic.rule import Rules
 
 BLOCK = 32_000  # rows that are scored together; a power of two would crowd the columns into one cache set
+LEAST_BLOCK = 1000  # fewer go together where each row reaches every leaf
 
 T = TypeVar("T")
 
@@ -46,9 +48,10 @@ class Tree(Form, frozen=True, eq=False):
     regression each has one column, the weight and the mean. A row that is shared among leaves gets their
     weighted mean. ``smoothing`` adds that many rows of the root's mix to the probabilities that are reported,
     after the class is decided. With ``strict``, a cell must lie below a cut rather than not exceed it.
+    ``softness`` shares the rows near some cuts between their sides.
 
     ``merit`` scores the inputs, ``statistics`` hold a number per node for its split, and ``remark`` says why
-    a tree has no split.
+    a tree has no split. A statistic is NaN where it does not apply; one named "log x" is the p-value x.
     """
 
     parent: Ints  # -1 at the root
@@ -61,6 +64,7 @@ class Tree(Form, frozen=True, eq=False):
     smoothing: float = 0.0
     remark: str = ""
     complexity: dict[str, Floats] = {}  # noqa: RUF012  (msgspec copies an empty default)
+    softness: Softness | None = None
 
     size_unit: ClassVar[tuple[str, str]] = ("leaf", "leaves")
 
@@ -103,10 +107,17 @@ class Tree(Form, frozen=True, eq=False):
                 weight=weights[i],
                 counts=None if regression else tuple(self.counts[i].tolist()),
                 prediction=predictions[i] if regression else self.schema.classes[predictions[i]],
-                statistics={name: rounded(cells[i]) for name, cells in self.statistics.items() if below},
+                statistics=self._shown(i) if below else {},
             )
             nodes.append(node)
         return nodes
+
+    def _shown(self, node: int) -> dict[str, str]:
+        return {
+            name.removeprefix("log "): (p_value if name.startswith("log ") else rounded)(cells[node])
+            for name, cells in self.statistics.items()
+            if not np.isnan(cells[node])
+        }
 
     def field(self, test: int) -> Field:
         """The input that a test reads."""
@@ -125,14 +136,14 @@ class Tree(Form, frozen=True, eq=False):
             key = np.where(self.cuts(), np.nextafter(key, -np.inf), key)
         splits = replace(self.splits, column=column.astype(np.int32), key=key)
         nominal = np.array([field.kind == "nominal" for field in fields], dtype=np.bool_)
-        router = Router.of(self.parent, splits, self.counts.sum(axis=1), nominal)
-        shortcuts = None
-        if data.n_rows > FEW_ROWS and fields:
+        router = Router.of(self.parent, splits, self.counts.sum(axis=1), nominal, self.softness)
+        shortcuts, step = None, max(BLOCK // router.spread, LEAST_BLOCK)
+        if data.n_rows > FEW_ROWS and fields and self.softness is None:
             shortcuts = Shortcuts.of(router, splits, np.array([len(field.levels) for field in fields]))
         columns = [data.cells(field) for field in fields]
 
         def block(first: int) -> T:
-            size = min(BLOCK, data.n_rows - first)
+            size = min(step, data.n_rows - first)
             cells = np.empty((len(columns), size))
             for line, source in zip(cells, columns, strict=True):
                 copy_cells(source[first : first + size], line)
@@ -140,7 +151,7 @@ class Tree(Form, frozen=True, eq=False):
                 return finish(shortcuts.reach(router, cells), first)
             return finish(router.reach(cells, np.arange(size), np.zeros(size, np.int64)), first)
 
-        return parallel_map(block, range(0, max(data.n_rows, 1), BLOCK))
+        return parallel_map(block, range(0, max(data.n_rows, 1), step))
 
     def cuts(self) -> Flags:
         """Which keys are thresholds, rather than codes of levels or the end of a scale."""
@@ -238,6 +249,7 @@ class Tree(Form, frozen=True, eq=False):
         )
         _require(self.merit.shape == (len(self.schema.inputs),) and self.smoothing >= 0, "scores")
         _require(len({cells.shape for cells in self.complexity.values()}) <= 1, "complexity table")
+        _require(self.softness is None or self.softness.sound(splits, self.cuts()), "soft cuts")
 
 
 def _within_reach(

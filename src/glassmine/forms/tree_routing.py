@@ -1,5 +1,6 @@
 """Sending rows down a tree. One function says how; it is compiled only for tables that repay the wait."""
 
+import math
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -8,11 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
+from glassmine.forms.tree_softness import Softness
 from glassmine.forms.tree_splits import SplitArrays, Splits, offsets
 
 FEW_ROWS = 10_000  # the interpreter routes this many in about the time that Numba takes to load
 MOST_SLOTS = 256  # levels of a nominal input that still get a short cut
 SHARE, UNDECIDED = -2, -3  # as in tree_splits; compiled code may read only the constants of its own file
+SPREAD = -4  # a soft test has dealt the row out already
+FAR = 700.0  # widths from a soft cut, beyond which the exponential would overflow
 
 
 class Reach(NamedTuple):
@@ -34,19 +38,32 @@ class Router(NamedTuple):
     first_child: Ints
     children: Ints
     share: Floats  # of each node in the weight of itself and its siblings
+    soft: Floats  # [key, (mid, below, above)] of a Softness; empty if every cut is hard
+    sigmoid: bool
 
     @staticmethod
-    def of(parent: Ints, splits: Splits, weight: Floats, nominal: Flags) -> "Router":
+    def of(
+        parent: Ints, splits: Splits, weight: Floats, nominal: Flags, softness: Softness | None = None
+    ) -> "Router":
         children = np.argsort(parent, kind="stable")
         first_child = offsets(np.bincount(parent + 1, minlength=len(parent) + 1))[1:]
         share = weight / np.bincount(parent + 1, weight)[parent + 1]
-        return Router(splits.arrays, nominal, first_child, children, share)
+        soft = (
+            np.column_stack([softness.mid, softness.below, softness.above]) if softness else np.empty((0, 3))
+        )
+        sigmoid = softness is not None and softness.shape == "sigmoid"
+        return Router(splits.arrays, nominal, first_child, children, share, soft, sigmoid)
+
+    @property
+    def spread(self) -> int:
+        """About how many nodes a row ends at."""
+        return len(self.share) // 2 + 1 if self.sigmoid else 1
 
     def reach(self, cells: Floats, rows: Ints, starts: Ints) -> Reach:
         """Follow each of ``rows`` from its node in ``starts``. ``cells[input, row]`` is NaN where missing."""
-        run = _compiled() if len(rows) > FEW_ROWS or "numba" in sys.modules else descend
+        run = _compiled() if len(rows) * self.spread > FEW_ROWS or "numba" in sys.modules else descend
         pending, shares = np.empty(len(self.share), np.int64), np.empty(len(self.share))
-        room = len(rows) + len(rows) // 4
+        room = len(rows) * self.spread + len(rows) // 4
         while True:
             found = Reach(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
             needed = run(self, cells, rows, starts, pending, shares, found)
@@ -135,6 +152,23 @@ def descend(
                 if cell != cell:
                     continue
                 low, high = first_key[test], first_key[test + 1] - 1
+                if len(router.soft) and router.soft[low, 0] == router.soft[low, 0]:
+                    way, rest = SPREAD, 1.0
+                    for k in range(high, low - 1, -1):
+                        under = 0.0  # the share under the cut before this key
+                        if k > low:
+                            gap = router.soft[k - 1, 0] - cell
+                            width = router.soft[k - 1, 1 if gap >= 0 else 2]
+                            if abs(gap) >= FAR * width:
+                                under = 1.0 if gap >= 0 else 0.0
+                            else:
+                                z = gap / width
+                                under = 1 / (1 + math.exp(-z)) if router.sigmoid else max(0.5 + z / 2, 0.0)
+                        if under < rest:
+                            pending[height] = router.children[router.first_child[node] + branch[k]]
+                            shares[height], rest = share * (rest - under), under
+                            height += 1
+                    break
                 while low < high:
                     middle = (low + high) >> 1
                     low, high = (middle + 1, high) if key[middle] < cell else (low, middle)
@@ -152,7 +186,7 @@ def descend(
                     child = router.children[position]
                     pending[height], shares[height] = child, share * router.share[child]
                     height += 1
-            else:
+            elif way != SPREAD:
                 if size < len(found.row):
                     found.row[size], found.node[size], found.share[size] = rows[i], node, share
                 size += 1

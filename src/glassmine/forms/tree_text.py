@@ -65,13 +65,16 @@ def _level_ways(tree: "Tree", node: int, test: int) -> list[int]:
 
 def outline(tree: "Tree") -> str:
     """The tree as indented lines, and its policy for missing values."""
-    lines = []
+    lines, tested = [], any(name.startswith("log ") for name in tree.statistics)
     for node in tree.nodes():
         indent = "|  " * min(node.depth - 1, DEEPEST_INDENT) + f"({node.depth}) " * (
             node.depth > DEEPEST_INDENT
         )
         if node.id or not node.children:
             lines.append(f"{indent}{node.condition}" + ("" if node.children else f": {_verdict(tree, node)}"))
+        if tested and node.children:
+            evidence = ", ".join(f"{name} {text}" for name, text in node.statistics.items())
+            lines.append(f"{'|  ' * min(node.depth, DEEPEST_INDENT)}[{node.column}: {evidence}]")
     remarks = _policy(tree)
     if tree.splits.n_tests.max() > 1:
         remarks.append("The model's rules list the surrogates of each split.")
@@ -100,6 +103,11 @@ def _policy(tree: "Tree") -> list[str]:
     if splits.n_tests.max() > 1:
         fate = f"follows the first surrogate that applies, and failing that {fate}"
     remarks = [f"A row whose value is missing, or is a level not seen in training, {fate}."]
+    if tree.softness is not None:
+        remarks.insert(
+            0,
+            "The cuts are soft: a row near one is shared between its sides, and the leaves' results are averaged.",
+        )
     gaps = {
         way
         for node in np.flatnonzero(inner).tolist()
@@ -141,7 +149,7 @@ def rules(tree: "Tree") -> Rules:
     for node, (first, last) in zip(nodes, _rule_spans(nodes), strict=True):
         if node.children and (fate := _fate(tree, nodes, node)):
             remarks.append(f"Rules {first}–{last}, at the split on {node.column}: {fate}.")
-    return Rules(tuple(found), tuple(remarks))
+    return Rules(tuple(found), tuple(remarks), tree.softness.fidelity if tree.softness else None)
 
 
 def _rule(tree: "Tree", node: "Node", path: Formula) -> Rule:
@@ -164,6 +172,7 @@ def _fate(tree: "Tree", nodes: list["Node"], node: "Node") -> str:
         steps.append(f"{same} (against {other})" if tree.field(test).kind == "nominal" else str(same))
     way = splits.missing[node.id]
     parts = [f"{edge} is judged by {', else by '.join(steps)}"] if steps else []
+    parts += _soft_cuts(tree, node.id)
     if way == STOP:
         parts.append(f"a row that is left open gets {_verdict(tree, node)}")
     elif way >= 0 and splits.n_tests.max() > 1:
@@ -172,6 +181,23 @@ def _fate(tree: "Tree", nodes: list["Node"], node: "Node") -> str:
     if tree.field(first).kind == "nominal" and STOP in _level_ways(tree, node.id, first):
         parts.append(f"a level that is not listed gets {_verdict(tree, node)}")
     return "; ".join(parts)
+
+
+def _soft_cuts(tree: "Tree", node: int) -> list[str]:
+    if (soft := tree.softness) is None:
+        return []
+    keys, texts = tree.splits.keys(tree.splits.first_test[node]), []
+    for mid, below, above in zip(soft.mid[keys], soft.below[keys], soft.above[keys], strict=True):
+        if np.isnan(mid):
+            break
+        if soft.shape == "ramp":
+            low, middle, high = (rounded(x, 7) for x in (mid - below, mid, mid + above))
+            texts.append(f"the lower side gets all of a row at {low}, half at {middle} and none at {high}")
+        else:
+            texts.append(
+                f"the lower side gets the share sigmoid(({rounded(mid, 7)} - x) / {rounded(below, 7)})"
+            )
+    return texts
 
 
 def reasons(tree: "Tree", data: Dataset) -> list[str]:
@@ -188,7 +214,7 @@ def reasons(tree: "Tree", data: Dataset) -> list[str]:
             texts[rows[position]] += f"; {'; '.join(reversed(remarks))}"
     for i in np.flatnonzero(np.diff(first) > 1):
         texts[i] = teller.sharing(
-            end[first[i] : first[i + 1]].tolist(), share[first[i] : first[i + 1]].tolist()
+            i, end[first[i] : first[i + 1]].tolist(), share[first[i] : first[i + 1]].tolist()
         )
     return texts.tolist()
 
@@ -209,7 +235,7 @@ class _Teller:
         name = self._name(end)
         return f"{name[0].upper()}{name[1:]}: {self.paths[end]} → {_verdict(self.tree, self.nodes[end])}"
 
-    def sharing(self, ends: list[int], shares: list[float]) -> str:
+    def sharing(self, row: int, ends: list[int], shares: list[float]) -> str:
         fork = self.nodes[ends[-1]]
         while fork.id > ends[0]:  # in preorder, that finds the last node above them all
             fork = self.nodes[fork.parent or 0]
@@ -221,7 +247,11 @@ class _Teller:
         if len(ends) > len(parts):
             parts.append(f"the rest to {len(ends) - len(parts)} more")
         where = f"{self.paths[fork.id]} and " if fork.id else ""
-        return f"Shared, as {where}{fork.column} is missing: {'; '.join(parts)}"
+        known = (
+            self.tree.softness
+            and self._decides(fork.id, self.tree.splits.first_test[fork.id], np.array([row]))[0]
+        )
+        return f"Shared, as {where}{fork.column} {'has a soft cut' if known else 'is missing'}: {'; '.join(parts)}"
 
     def detours(self, end: int, rows: Ints) -> dict[int, list[str]]:
         """By position in ``rows``: the splits above ``end`` that the primary test did not decide, going up."""

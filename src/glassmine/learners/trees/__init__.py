@@ -1,3 +1,3 @@
 """Decision trees, all on one engine."""
 
-METHODS: tuple[str, ...] = ("cart", "c50")
+METHODS: tuple[str, ...] = ("c50", "cart", "sdr-tree", "chaid", "exhaustive-chaid", "quest")

@@ -11,6 +11,7 @@ from glassmine.base.arrays import Floats, Ints
 from glassmine.base.progress import progress
 from glassmine.base.threads import parallel_map, thread_count, threads
 from glassmine.forms.tree_routing import Router
+from glassmine.forms.tree_splits import SHARE, STOP
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
@@ -125,16 +126,16 @@ def _root_totals(inputs: Inputs, rows: Ints, weight: Floats) -> Floats:
 
 def _table(priced: Priced, cp: float) -> dict[str, Floats]:
     """For each distinct price, falling, and then for ``cp``: the tree of the splits that are worth more."""
-    forest, _, risk, worth, *_ = priced
+    forest, _, risk, worth, parent, _ = priced
     nodes, unit = forest.preorder()[0], risk[0] or 1.0
     nodes = nodes[worth[nodes] > 0]
     nodes = nodes[np.argsort(-worth[nodes], kind="stable")]
-    price, first = worth[nodes] / unit, forest.first_child[nodes]
-    saved = np.append(0, np.cumsum(risk[nodes] - risk[first] - risk[first + 1]))
+    price, of_children = worth[nodes] / unit, np.bincount(parent + 1, risk, len(risk) + 1)[1:]
+    saved = np.append(0, np.cumsum(risk[nodes] - of_children[nodes]))
     lines = np.append(np.flatnonzero(np.diff(price, prepend=np.inf) < -EQUAL), len(nodes))
     return {
         "cp": np.append(price, cp)[lines],
-        "splits": lines.astype(np.float64),
+        "splits": np.append(0.0, np.cumsum(forest.arity[nodes] - 1))[lines],
         "risk": 1 - saved[lines] / unit,
     }
 
@@ -156,6 +157,7 @@ def _held_out(
     tested = np.flatnonzero(root[fold] >= 0)
     nodes = np.arange(len(forest.arity))
     splits = forest.splits.take(np.where(trees.worth > 0, forest.split, -1))
+    splits.missing[splits.missing == SHARE] = STOP  # so that a held-out row has one path
     router = Router.of(trees.parent, splits, np.ones(len(nodes)), inputs.nominal)
     ends = router.reach(inputs.cells_of(rows[tested]), np.arange(len(tested)), root[fold[tested]]).node
     worth = trees.worth / share[trees.samples[trees.tree]]

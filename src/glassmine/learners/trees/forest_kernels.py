@@ -52,10 +52,11 @@ def leaf_losses(totals: Floats, loss: Floats) -> tuple[Floats, Floats]:
 def complexities(
     first_child: Ints, arity: Ints, risk: Floats, floor: Floats, tie: float
 ) -> tuple[Floats, Ints, Ints]:
-    """The price per split at which each node of binary trees becomes a leaf, as rpart does.
+    """The price per split at which each node becomes a leaf, as rpart does.
 
     That is one upward pass, which can differ from Breiman's repeated cutting of the weakest link. A split
     worth no more than its tree's ``floor`` gets 0, as a leaf does. Also returns each node's parent and tree.
+    A split into n branches counts as n - 1 splits.
     """
     tree, splits, below = (
         np.empty(len(arity), np.int64),
@@ -72,13 +73,14 @@ def complexities(
         worth[node], splits[node], below[node] = 0.0, 0, risk[node]
         if not arity[node]:
             continue
-        weaker = first_child[node] + (worth[first_child[node] + 1] <= worth[first_child[node]])
-        stronger = 2 * first_child[node] + 1 - weaker
-        left, count = below[weaker] + below[stronger], splits[weaker] + splits[stronger] + 1
-        for child in (weaker, stronger):
-            if (risk[node] - left) / count <= worth[child] + tie and worth[child] > 0:
-                break
-            left, count = left - below[child] + risk[child], count - splits[child]
+        left, count, before = 0.0, arity[node] - 1, -1
+        for child in range(first_child[node], first_child[node] + arity[node]):
+            left, count = left + below[child], count + splits[child]
+        while count != before:  # a child that is worth less than this node counts as a leaf
+            before = count
+            for child in range(first_child[node], first_child[node] + arity[node]):
+                if splits[child] and (risk[node] - left) / count > worth[child] + tie:
+                    left, count, splits[child] = left - below[child] + risk[child], count - splits[child], 0
         if (risk[node] - left) / count > floor[tree[node]] + tie:
             worth[node], splits[node], below[node] = (risk[node] - left) / count, count, left
     for node in range(len(floor), len(arity)):

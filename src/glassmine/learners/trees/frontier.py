@@ -53,6 +53,13 @@ class Candidates(NamedTuple):
     span: Floats  # the range of the values
     ways: Codes  # [node, slot]: the branch of each level and side; UNDECIDED for a level that is absent
 
+    @staticmethod
+    def blank(frontier: "Frontier") -> tuple["Candidates", Floats]:
+        """No candidates yet, and their numbers as one array for a kernel to fill, [field, node, input]."""
+        numbers = np.zeros((7, len(frontier), len(frontier.inputs.nominal)))
+        ways = np.full((len(frontier), frontier.inputs.first_slot[-1]), UNDECIDED, dtype=np.int32)
+        return Candidates(*numbers, ways), numbers  # type: ignore[call-arg]
+
 
 @dataclass(frozen=True, eq=False)
 class Frontier:
@@ -106,10 +113,9 @@ class Frontier:
 
     def search(self, search: Search) -> Candidates:
         """The best binary splits. Of equal cuts the lowest wins."""
-        numbers = np.zeros((7, len(self), len(self.inputs.nominal)))
-        ways = np.full((len(self), self.inputs.first_slot[-1]), UNDECIDED, dtype=np.int32)
-        search_kernels.search(self.inputs, self.cases, self.totals, search, numbers, ways)
-        return Candidates(*numbers, ways)  # type: ignore[call-arg]
+        found, numbers = Candidates.blank(self)
+        search_kernels.search(self.inputs, self.cases, self.totals, search, numbers, found.ways)
+        return found
 
     def lacks_levels(self, found: Candidates, chosen: Ints) -> Flags:
         """Whether each node's candidate on the input ``chosen[node]`` leaves some level without a branch."""

@@ -1,0 +1,178 @@
+"""CHAID (Kass, 1980) and exhaustive CHAID (Biggs, de Ville and Suen, 1991), with tests for three kinds of target.
+
+Departures: merged groups are not split again; over 128 levels at a node are pooled before they are merged;
+and by default node sizes follow the table's, and p-values are also judged against the number of inputs.
+"""
+
+import math
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from glassmine.base.arrays import Floats
+from glassmine.base.threads import parallel_map, threads
+from glassmine.base.words import amount
+from glassmine.data.bins import equal_frequency, midpoints
+from glassmine.data.column import MISSING, Column
+from glassmine.data.dataset import TrainingSet
+from glassmine.data.schema import Field
+from glassmine.forms.tree import Tree
+from glassmine.learners.method import MaxDepth, Method, MinLeaf, MinSplit
+from glassmine.learners.trees import chaid_kernels as kernels
+from glassmine.learners.trees.chaid_splits import ChaidSplitter, Merging
+from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.growth import grow
+from glassmine.learners.trees.inputs import MOST_BINS, SHARED_FROM, Inputs
+from glassmine.learners.trees.settings import Limits, TreeSettings
+from glassmine.learners.trees.significance import Level, SizesFirst, case_weight
+
+LEAF_SHARE, SMALLEST_LEAF, LARGEST_LEAF = 0.02, 5, 50  # the default of `min_leaf`
+
+
+class ChaidSettings(TreeSettings, frozen=True, kw_only=True):
+    max_depth: MaxDepth = 5
+    min_split: Annotated[
+        MinSplit | None,
+        Meta(description="Fewest rows in a node that may be split. Default: twice `min_leaf`."),
+    ] = None
+    min_leaf: Annotated[
+        MinLeaf | None, Meta(description="Fewest rows in a leaf. Default: 2% of the rows, from 5 to 50.")
+    ] = None
+    alpha_split: Annotated[Level, Meta(description="Largest p-value at which a node is split.")] = 0.05
+    across_inputs: Annotated[
+        bool, Meta(description="Whether `alpha_split` is divided by the number of inputs.")
+    ] = True
+    bonferroni: Annotated[
+        Literal["groupings", "tests"] | None,
+        Meta(
+            description="What a p-value is multiplied by: the possible groupings, or nothing. With 'tests', "
+            "exhaustive CHAID counts only the comparisons that it makes, too few for many levels."
+        ),
+    ] = "groupings"
+    statistic: Annotated[
+        Literal["pearson", "likelihood"],
+        Meta(description="The chi-square for a target of unordered classes."),
+    ] = "pearson"
+    bins: Annotated[int, Meta(ge=2, le=100, description="Most bins of a numeric input.")] = 10
+    binning: Annotated[
+        Literal["nearest", "below"],
+        Meta(
+            description="Whether a cut goes in the gap nearest to its quantile, or the last gap not above it."
+        ),
+    ] = "nearest"
+    sizes_first: SizesFirst = True
+
+
+class MergingSettings(ChaidSettings, frozen=True, kw_only=True):
+    alpha_merge: Annotated[Level, Meta(description="Largest p-value at which two groups stay apart.")] = 0.05
+
+
+def fit(data: TrainingSet, settings: ChaidSettings) -> Tree:
+    """Settings without ``alpha_merge`` ask for exhaustive merging."""
+    (inputs, cuts), unit = binned_inputs(data, settings), case_weight(data.row_weights().mean())
+    splitter = chaid_splitter(data, settings)
+    roots = Frontier.of(inputs, np.array([data.n_rows]), np.arange(data.n_rows), data.row_weights() / unit)
+    forest = grow(roots, splitter)
+
+    risk = _impurity(forest.totals, data)
+    if not data.schema.regression:  # among trees of equal cost, `max_rules` takes the one that tells most
+        risk = (forest.totals @ data.schema.cost_matrix()).min(axis=1) + 1e-6 * risk
+    everywhere = np.ones(len(risk))
+    remark = splitter.limits.finish(forest, risk, everywhere, True, _why_no_split(data, settings, splitter))
+    parent, splits, totals, statistics = forest.finished(everywhere)
+
+    impurity, inner = _impurity(totals, data), splits.n_tests > 0
+    removed = np.maximum(impurity - np.bincount(parent[1:], impurity[1:], len(parent)), 0)
+    merit = np.bincount(splits.column, removed[inner], len(data.inputs)).astype(np.float64)
+    if data.schema.regression:
+        counts, values = totals[:, :1], totals[:, 1:2]
+    else:
+        counts, values = totals, totals / totals.sum(axis=1, keepdims=True)
+    tree = Tree(data.schema, parent, splits, counts * unit, values, merit, statistics, remark=remark)
+    column, is_cut = np.repeat(splits.column, np.diff(splits.first_key)), tree.cuts()
+    for i, own in cuts.items():
+        keys = is_cut & (column == i)
+        splits.key[keys] = own[splits.key[keys].astype(np.int64)]
+    return tree
+
+
+def chaid_splitter(data: TrainingSet, settings: ChaidSettings) -> ChaidSplitter:
+    """It expects the inputs of ``binned_inputs``, and weights in units of ``case_weight``."""
+    if data.schema.regression:
+        test = kernels.ANOVA
+    elif data.target.field.kind == "ordinal" and len(data.schema.classes) > 2:
+        test = kernels.ROW_EFFECTS
+    else:
+        test = kernels.PEARSON if settings.statistic == "pearson" else kernels.LIKELIHOOD
+    cases = data.row_weights().sum() / case_weight(data.row_weights().mean())
+    min_leaf = settings.min_leaf or min(max(round(LEAF_SHARE * cases), SMALLEST_LEAF), LARGEST_LEAF)
+    alpha_merge = settings.alpha_merge if isinstance(settings, MergingSettings) else None
+    most_groups = max(min(settings.max_rules or data.n_rows, data.n_rows), 2)
+    return ChaidSplitter(
+        limits=Limits(data, settings),
+        merging=Merging(test, math.log(alpha_merge or 1), alpha_merge is None, float(min_leaf), most_groups),
+        min_split=max(settings.min_split or 0, 2 * min_leaf),
+        log_alpha=math.log(settings.alpha_split) - math.log(len(data.inputs)) * settings.across_inputs,
+        multiplier=settings.bonferroni,
+        sizes_first=settings.sizes_first,
+    )
+
+
+def binned_inputs(data: TrainingSet, settings: ChaidSettings) -> tuple[Inputs, dict[int, Floats]]:
+    """The inputs with numbers replaced by the numbers of their bins, and the cuts of each such input."""
+
+    def binned(i: int) -> tuple[Column, Floats]:
+        codes, distinct = data.inputs[i].ranking
+        cuts = _cuts(data.inputs[i], settings, data.weights)
+        field = Field(data.inputs[i].name, "ordinal", tuple(map(str, range(len(cuts) + 1))))
+        lookup = np.append(np.searchsorted(cuts, distinct), MISSING).astype(np.int32)
+        return Column(field, lookup.take(codes)), cuts
+
+    scales = [
+        i
+        for i, field in enumerate(data.schema.inputs)
+        if not field.categorical or (field.kind == "ordinal" and len(field.levels) > MOST_BINS)
+    ]
+    with threads(1 if data.n_rows < SHARED_FROM else None):
+        done = dict(zip(scales, parallel_map(binned, scales), strict=True))
+    columns = (done[i][0] if i in done else column for i, column in enumerate(data.inputs))
+    return Inputs.of(data.with_inputs(columns)), {i: cuts for i, (_, cuts) in done.items()}
+
+
+def _cuts(column: Column, settings: ChaidSettings, weights: Floats | None) -> Floats:
+    codes, distinct = column.ranking
+    if settings.binning == "below" and len(distinct):
+        running = np.cumsum(np.bincount(codes + 1, weights, len(distinct) + 1)[1:])
+        gaps = np.flatnonzero(np.diff(np.maximum(np.ceil(settings.bins * running / running[-1] - 1e-8), 1)))
+        return midpoints(distinct[gaps], distinct[gaps + 1])
+    if len(distinct) <= settings.bins:
+        return midpoints(distinct[:-1], distinct[1:])
+    return equal_frequency(column, settings.bins, weights)
+
+
+def _impurity(totals: Floats, data: TrainingSet) -> Floats:
+    """Each node's squared error: of the number, or of the classes' indicators."""
+    if data.schema.regression:
+        return totals[:, 2].copy()
+    return totals.sum(axis=1) - (totals**2).sum(axis=1) / totals.sum(axis=1)
+
+
+def _why_no_split(data: TrainingSet, settings: ChaidSettings, splitter: ChaidSplitter) -> str:
+    if data.row_weights().sum() / case_weight(data.row_weights().mean()) < splitter.min_split - kernels.SLACK:
+        return f"a split needs {amount(splitter.min_split)} rows under `min_split` and `min_leaf`"
+    shared = f", shared among {len(data.inputs):,} inputs" * (settings.across_inputs and len(data.inputs) > 1)
+    return (
+        f"no split into groups of {amount(splitter.merging.min_leaf)} rows or more (`min_leaf`) is significant "
+        f"at `alpha_split` = {settings.alpha_split:g}{shared}"
+    )
+
+
+METHOD = Method(
+    name="chaid",
+    title="CHAID tree",
+    summary="Multiway splits on merged categories, each backed by a test of significance.",
+    settings=MergingSettings,
+    fit=fit,
+    problems=("classification", "regression"),
+)

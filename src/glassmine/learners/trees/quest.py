@@ -1,0 +1,105 @@
+"""QUEST (Loh and Shih, 1997): a test picks the input, and only then does discriminant analysis cut it.
+
+So an input gains nothing from having many possible cuts. Surrogates and pruning are CART's. Departures: a
+node where no test is significant is a leaf, and by default an input that cannot be cut gives way to the next.
+"""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from msgspec import Meta
+
+from glassmine.base.arrays import Floats, Ints
+from glassmine.data.dataset import TrainingSet
+from glassmine.forms.tree import Tree
+from glassmine.learners.method import Method
+from glassmine.learners.trees import quest_kernels as kernels
+from glassmine.learners.trees.chaid_kernels import log_tails
+from glassmine.learners.trees.frontier import Candidates, Frontier
+from glassmine.learners.trees.growth import Choice
+from glassmine.learners.trees.pruned import BinarySettings, PrunedSplitter, fit_pruned
+from glassmine.learners.trees.significance import Level, SizesFirst, case_weight
+
+
+class QuestSettings(BinarySettings, frozen=True, kw_only=True):
+    alpha_split: Annotated[
+        Level, Meta(description="Largest p-value, times the number of tests, at which a node is split.")
+    ] = 0.05
+    sizes_first: SizesFirst = True
+
+
+class Tests(NamedTuple):
+    """Each input's tests against the classes, [round, node, input].
+
+    The first round is an F test of the means, or for a nominal input chi-square. The second is Levene's F.
+    """
+
+    statistic: Floats
+    df: Floats  # 0 where there is no test
+    error_df: Floats  # of F
+    log_p: Floats  # adjusted for the number of tests
+
+
+class QuestSplitter(PrunedSplitter[QuestSettings]):
+    def tests(self, frontier: Frontier) -> Tests:
+        nominal = frontier.inputs.nominal
+        found = np.zeros((4, 2, len(frontier), len(nominal)))
+        kernels.test_inputs(frontier.inputs, frontier.cases, case_weight(self.ground.mean_weight), found[:3])
+        log_tails(*found.reshape(4, -1))
+        found[3] += np.log([len(nominal), 2 * len(nominal) - nominal.sum()])[:, None, None]
+        return Tests(*found)
+
+    def candidates(self, frontier: Frontier, preferred: Ints | None = None) -> Candidates:
+        """The split on every input, or on the first of ``preferred[node]`` that leaves both sides large enough.
+
+        ``low`` is the cut itself where ``high`` is infinite.
+        """
+        found, numbers = Candidates.blank(frontier)
+        listed = np.tile(np.arange(numbers.shape[2]), (len(frontier), 1)) if preferred is None else preferred
+        unit, min_leaf = case_weight(self.ground.mean_weight), self.settings.min_leaf
+        rule = kernels.Rule(unit, self.ground.class_weight, min_leaf, preferred is None)
+        kernels.cut_inputs(frontier.inputs, frontier.cases, listed, rule, numbers, found.ways)
+        return found
+
+    def choose(self, frontier: Frontier) -> Choice:
+        tests, limits, nodes = self.tests(frontier), self.ground.limits, np.arange(len(frontier))
+        significant = tests.log_p < math.log(self.settings.alpha_split)
+        second = significant[kernels.SPREADS] & ~significant[kernels.MEANS]
+        usable = significant.any(axis=0)
+        if limits.forced:
+            usable = (usable | (frontier.depth == 0)[:, None]) & ~limits.barred(frontier)
+        # Single precision makes p-values equal that differ by rounding alone; then the first input wins.
+        log_p = np.where(second, tests.log_p[1], tests.log_p[0]).astype(np.float32)
+        order = np.lexsort((log_p, second, ~usable))[:, : None if self.settings.sizes_first else 1]
+        found = self.candidates(frontier, np.where(usable[nodes[:, None], order], order, -1))
+        primary = self.strongest(frontier, found)[0]
+
+        levene, nominal = second[nodes, primary], frontier.inputs.nominal[primary]
+        statistic, df, error_df, log_p = (cells[levene * 1, nodes, primary] for cells in tests)
+        shown = {
+            "chi-square": np.where(nominal, statistic, np.nan),
+            "F": np.where(nominal | levene, np.nan, statistic),
+            "Levene's F": np.where(levene, statistic, np.nan),
+            "df": df,
+            "error df": np.where(nominal, np.nan, error_df),
+            "log adjusted p": log_p,
+        }
+        return self.with_surrogates(frontier, found, primary, self.settings.surrogates, shown)
+
+
+def fit(data: TrainingSet, settings: QuestSettings) -> Tree:
+    why = (
+        f"no input is significant at `alpha_split` = {settings.alpha_split:g}, shared among the tests, "
+        "and can be cut within `min_split` and `min_leaf`"
+    )
+    return fit_pruned(data, settings, QuestSplitter, why_bare=why)
+
+
+METHOD = Method(
+    name="quest",
+    title="QUEST tree",
+    summary="Binary splits on inputs chosen by tests, which do not favour those with many values.",
+    settings=QuestSettings,
+    fit=fit,
+)
