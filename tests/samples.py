@@ -12,6 +12,7 @@ import pytest
 TESTS = Path(__file__).parent
 BUNDLED = TESTS.parent / "src" / "glassmine" / "data" / "bundled"
 INPUTS = TESTS / "inputs"
+PASSWORD = "correct-horse-battery"  # of the PostgreSQL that the tests start
 
 
 def path(name):

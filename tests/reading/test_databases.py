@@ -1,25 +1,20 @@
-"""SQLite, and a real PostgreSQL that is started on loopback in a temporary folder."""
+"""Reading from and writing to SQLite and a real PostgreSQL."""
 
 import datetime as dt
-import os
-import shutil
 import socket
 import sqlite3
-import subprocess
-import tempfile
 import traceback
 from contextlib import closing
 from pathlib import Path
 
 import polars as pl
 import pytest
-from samples import INPUTS, program
+from samples import INPUTS, PASSWORD
 
 import glassmine as gm
 from glassmine.data.sources import databases
 from glassmine.data.write import write_table
 
-PASSWORD = "correct-horse-battery"
 TABLE = pl.DataFrame(
     {
         'x"; DROP TABLE t; --': [0.1, None, 3.0],
@@ -28,32 +23,6 @@ TABLE = pl.DataFrame(
         "day": [dt.date(2024, 1, 31), None, dt.date(1999, 12, 1)],
     }
 )
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    folders = os.pathsep.join([*map(str, Path("/usr/lib/postgresql").glob("*/bin")), os.environ["PATH"]])
-    initdb, control = program("initdb", folders), program("pg_ctl", folders)
-    user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
-    with tempfile.TemporaryDirectory() as home, socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-        probe.close()
-        Path(home, "password").write_text(PASSWORD)
-        if user:
-            shutil.chown(home, user)
-
-        def run(*command):
-            subprocess.run(
-                [*command, "-D", "data"], cwd=home, user=user, check=True, stdout=subprocess.DEVNULL
-            )
-
-        run(initdb, "-U", "analyst", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync")
-        run(control, "start", "-w", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {home} -F")
-        try:
-            yield f"postgresql://analyst:{PASSWORD}@127.0.0.1:{port}/postgres"
-        finally:
-            run(control, "stop", "-m", "immediate")
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
