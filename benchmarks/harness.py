@@ -8,6 +8,7 @@ import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.peers.clock import seconds
 
@@ -66,6 +67,16 @@ def ours(call):
     default = seconds(call)
     with one_core():
         return Timing(default, seconds(call, warm_up=lambda: None))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def process(*command):
+    """The time and the peak memory of one command (Linux). A small parent starts it, as peaks are inherited."""
+    return Cost(**_answer([sys.executable, SCRIPTS / "process.py", *command]))
 
 
 @contextmanager

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from glassmine.api.model import Model as Model
     from glassmine.api.model import load as load
     from glassmine.api.recipes import run as run
+    from glassmine.api.scoring import score as score
     from glassmine.api.som import Map as Map
     from glassmine.api.som import som as som
     from glassmine.api.study import Study as Study
@@ -59,6 +60,7 @@ _HOMES = {
     "api.induction": ("Program", "induce"),
     "api.model": ("Model", "load"),
     "api.recipes": ("run",),
+    "api.scoring": ("score",),
     "api.som": ("Map", "som"),
     "api.study": ("Study", "mine"),
     "base.errors": ("GlassmineError",),

@@ -5,10 +5,10 @@ and results keep those that were made while they were computed.
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import msgspec
 
@@ -33,6 +33,10 @@ class Notice(msgspec.Struct, frozen=True):
 _listeners: ContextVar[tuple[list[Notice], ...]] = ContextVar("listeners", default=())
 _silent: ContextVar[bool] = ContextVar("silent", default=False)
 
+Wording: TypeAlias = Callable[[int, Sequence[str]], str]  # from a count and examples
+_tallies: ContextVar[list[tuple[Wording, int, Sequence[str]]] | None] = ContextVar("tallies", default=None)
+EXAMPLES = 6  # kept of each part
+
 
 def note(text: str) -> None:
     announce(Notice(text))
@@ -40,6 +44,28 @@ def note(text: str) -> None:
 
 def warn(text: str) -> None:
     announce(Notice(text, "warning"))
+
+
+def tally(wording: Wording, count: int, examples: Sequence[str] = ()) -> None:
+    """A note of how often something happened. Inside ``summed`` it waits for the total."""
+    if (waiting := _tallies.get()) is None:
+        note(wording(count, examples))
+    else:
+        waiting.append((wording, count, examples[:EXAMPLES]))
+
+
+@contextmanager
+def summed() -> Iterator[None]:
+    """Make one note of the block's tallies that are worded alike, as for a table that is read in parts."""
+    waiting: list[tuple[Wording, int, Sequence[str]]] = []
+    with holding(_tallies, waiting):
+        yield
+    totals: dict[str, tuple[Wording, int, Sequence[str]]] = {}
+    for wording, count, examples in waiting:
+        _, before, known = totals.get(key := wording(0, ()), (wording, 0, ()))
+        totals[key] = (wording, before + count, list(dict.fromkeys([*known, *examples])))
+    for key in sorted(totals):
+        tally(*totals[key])
 
 
 def announce(notice: Notice) -> None:

@@ -108,7 +108,11 @@ def _from_file(path: Path, reading: Reading) -> Baskets:
     skipped = {*reading.skipped, *range(1, (reading.header or 0) + 1)}
     if b'"' in content or skipped:
         dialect = delimited.Dialect(separator, '"')
-        rows = [r.cells for r in delimited.rows(content, dialect, path.name) if r.line not in skipped]
+        rows = [
+            r.cells
+            for r in delimited.rows(delimited.Text(content, path.name), dialect)
+            if r.line not in skipped
+        ]
         sizes = np.array([len(row) for row in rows], dtype=np.int64)
         cells = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)
     else:

@@ -1,6 +1,8 @@
 """Encode a column under a type that is already decided."""
 
 import unicodedata
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -8,8 +10,8 @@ from msgspec.structs import replace
 
 from glassmine.base.arrays import Floats
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import note
-from glassmine.base.words import counted, listing, quoted
+from glassmine.base.notices import note, tally
+from glassmine.base.words import counted, quoted
 from glassmine.data import dates, levels, numerals
 from glassmine.data.column import MISSING, Column
 from glassmine.data.conventions import Conventions
@@ -97,10 +99,8 @@ def checked(series: pl.Series, field: Field, values: Floats) -> Column:
                 f"cannot be read so, such as {quoted(junk[0])}. Correct them, or list them in `missing`."
             )
     if lost:
-        note(
-            f"{quoted(field.name)} holds {KIND_WORDS[field.kind]}; "
-            f"{counted(lost, 'unusable cell')} became missing."
-        )
+        held = f"{quoted(field.name)} holds {KIND_WORDS[field.kind]}"
+        tally(lambda count, _: f"{held}; {counted(count, 'unusable cell')} became missing.", lost)
     return Column(field, values)
 
 
@@ -117,11 +117,16 @@ def _as_levels(series: pl.Series, field: Field, own: Field | None, written: bool
     if unseen := [i for i, code in enumerate(lookup) if code == MISSING and found.texts[i].strip()]:
         counts = found.counts()
         if names := [found.texts[i] for i in unseen if counts[i]]:
-            note(
-                f"{quoted(field.name)} has {counted(counts[unseen].sum(), 'cell')} with a level not seen in "
-                f"training ({listing(names, most=5)}), read as missing."
-            )
+            tally(partial(_unseen, field.name), int(counts[unseen].sum()), names)
     return Column(field, found.recoded(lookup))
+
+
+def _unseen(name: str, count: int, examples: Sequence[str]) -> str:
+    shown = ", ".join([*map(quoted, examples[:5]), *["..."] * (len(examples) > 5)])
+    return (
+        f"{quoted(name)} has {counted(count, 'cell')} with a level not seen in training ({shown}), "
+        "read as missing."
+    )
 
 
 def _as_numbers(series: pl.Series, field: Field, conventions: Conventions) -> Floats:

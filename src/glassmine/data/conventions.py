@@ -68,6 +68,16 @@ class Conventions:
         )
 
     def order(self, name: str, texts: pl.Series, read: Moments, trained: Field | None = None) -> Order:
+        found = self._order(name, texts, read, trained)
+        matters = read.ambiguous.any() or read.shown_orders()
+        if matters and trained is not None and self.table.date_orders.setdefault(name, found) != found:
+            raise GlassmineError(
+                f"The later dates of {quoted(name)} in {self.table.name} have the day and month in another "
+                "order than its first ones were read in. Set `dates` to 'dmy' or 'mdy'."
+            )
+        return found
+
+    def _order(self, name: str, texts: pl.Series, read: Moments, trained: Field | None) -> Order:
         own = read.shown_orders()
         if self.reading.dates:
             return self.reading.dates
@@ -83,6 +93,8 @@ class Conventions:
             )
         if own or read.dotted or not read.ambiguous.any():
             return next(iter(own), "dmy")
+        if name in self.table.date_orders:
+            return self.table.date_orders[name]
         if len(self._orders) == 1:
             return next(iter(self._orders))
         if trained is not None and trained.dates:

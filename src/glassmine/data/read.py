@@ -1,7 +1,7 @@
 """From any source to a ``Dataset``: with types decided afresh, or with those that a model stored."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -49,12 +49,25 @@ def read_as(source: Source, fields: Sequence[Field], reading: Reading) -> Datase
     """Read just ``fields``, as they were read in training. Every row is kept."""
     if isinstance(source, Dataset) and not reading.missing_texts and all(_has(source, f) for f in fields):
         return source
-    wanted = {_loosely(field.name) for field in fields}
-    table = open_table(source, reading, lambda name: _loosely(name) in wanted)
+    table = open_table(source, reading, _among(field.name for field in fields))
     found = _matched(table, fields)
     conventions = Conventions(table, reading)
     columns = _each(lambda i: cells.encode(found[i], fields[i], conventions), len(fields), table)
     return Dataset(columns=tuple(columns), n_rows=table.frame.height, name=table.name, source=table)
+
+
+def open_parts(
+    source: Source, fields: Sequence[Field], kept: Sequence[str], reading: Reading
+) -> Iterator[Table]:
+    """A source's cells in runs of rows that fit in memory, with at least ``fields`` and the ``kept`` columns."""
+    if isinstance(source, Table | Dataset):
+        return iter([open_table(source, reading)])
+    return sources.open_in_parts(source, reading, _among([*(field.name for field in fields), *kept]))
+
+
+def _among(names: Iterable[str]) -> Callable[[str], bool]:
+    wanted = set(map(_loosely, names))
+    return lambda name: _loosely(name) in wanted
 
 
 def open_table(source: Source, reading: Reading, wanted: Callable[[str], bool] | None = None) -> Table:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import polars as pl
 
@@ -21,7 +22,8 @@ class Table:
 
     ``declared`` holds the types that the source itself states; one with no levels leaves them to the cells.
     Cells are as stored: codes, not their labels. ``separator`` is that of a text file, and ``first_line``
-    the line of a file or sheet on which the rows start.
+    the line of a file or sheet on which the rows start. The parts of one file share ``date_orders``, in which
+    each column's first dates settle whether the day or the month comes first.
     """
 
     frame: pl.DataFrame
@@ -30,6 +32,7 @@ class Table:
     declared: Mapping[str, Field] = field(default_factory=dict)
     separator: str | None = None
     first_line: int | None = None
+    date_orders: dict[str, Literal["dmy", "mdy", "ymd"]] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> dict[str, pl.Series]:
@@ -58,14 +61,21 @@ def spread(series: pl.Series) -> pl.Series:
     return series if len(series) < 2 * SAMPLE else series.gather_every(len(series) // SAMPLE)
 
 
-def distinct_names(header: Sequence[str]) -> list[str]:
-    """A name of its own for every column. The first of those that share a name keeps it."""
+def unnamed(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def distinct_names(header: Sequence[str], positions: Sequence[int] = ()) -> list[str]:
+    """A name of its own for every column. The first of those that share a name keeps it.
+
+    ``positions`` are the columns' places in their file, where some were left out.
+    """
     taken = set(header)
     if len(taken) == len(header) and "" not in taken:
         return list(header)
     names, seen = [], Counter[str]()
-    for position, given in enumerate(header, 1):
-        name = stem = given or f"column_{position}"
+    for position, given in zip(positions or range(len(header)), header, strict=True):
+        name = stem = given or unnamed(position)
         seen[given] += 1
         if not given or seen[given] > 1:
             count = max(2, seen[given]) if given else 2
@@ -77,6 +87,6 @@ def distinct_names(header: Sequence[str]) -> list[str]:
         later = [new for old, new in zip(header, names, strict=True) if old and old != new]
         note(f"Several columns are named {listing(repeated)}; the later ones are called {listing(later)}.")
     if seen[""] and seen[""] < len(header):
-        unnamed = [new for old, new in zip(header, names, strict=True) if not old]
-        note(f"Columns with no name are called {listing(unnamed)}.")
+        made_up = [new for old, new in zip(header, names, strict=True) if not old]
+        note(f"Columns with no name are called {listing(made_up)}.")
     return names

@@ -2,7 +2,9 @@
 
 import codecs
 import gzip
+import io
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,9 +23,9 @@ ENCODINGS = (
 )
 
 
-def decode(content: bytes, name: str = "The file", encoding: str | None = None) -> str:
+def decode(content: bytes, name: str = "The file", encoding: str | None = None, first_line: int = 1) -> str:
     """The text of a file, in whatever encoding it was saved."""
-    return _decoded(content, name, _encoding(content, name, encoding))
+    return _decoded(content, name, _encoding(content, name, encoding), first_line)
 
 
 def as_utf8(path: Path, encoding: str | None) -> bytes | Path:
@@ -40,6 +42,27 @@ def as_utf8(path: Path, encoding: str | None) -> bytes | Path:
             return path
         content = unpacked(path)
     return _decoded(content, path.name, found).encode()
+
+
+def utf8_blocks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
+    """A file's text in UTF-8, unzipped, about ``size`` characters at a time. A block may end anywhere."""
+    try:
+        with path.open("rb") as stored:
+            file = gzip.GzipFile(fileobj=stored) if stored.peek().startswith(_GZIP) else stored
+            found = _encoding(file.read(EVIDENCE + 4), path.name, encoding)
+            file.seek(0)
+            if found in ("utf-8", "utf-8-sig"):
+                yield from iter(lambda: file.read(size), b"")
+            else:
+                _decoded(b" " * 4, path.name, found)  # refuses a name that is no encoding
+                text = io.TextIOWrapper(file, found, newline="")
+                yield from iter(lambda: text.read(size).encode(), b"")
+    except UnicodeDecodeError as error:
+        raise GlassmineError(
+            f"{path.name} is not all {found} text. It is damaged, or needs `encoding`."
+        ) from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise GlassmineError(f"{path} is cut short or damaged: {error}.") from error
 
 
 def unpacked(path: PathLike) -> bytes:
@@ -62,13 +85,13 @@ def _encoding(content: bytes, name: str, chosen: str | None) -> str:
     return "utf-8" if found == "ascii" else found
 
 
-def _decoded(content: bytes, name: str, encoding: str) -> str:
+def _decoded(content: bytes, name: str, encoding: str, first_line: int = 1) -> str:
     try:
         return codecs.decode(content, encoding).removeprefix("\ufeff")
     except (LookupError, TypeError) as error:
         raise GlassmineError(f"There is no encoding {encoding!r}. Try 'utf-8' or 'cp1252'.") from error
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = content.count(b"\n", 0, error.start) + first_line
         raise GlassmineError(
             f"Line {line:,} of {name} is not {encoding} text. The file is damaged, or needs `encoding`."
         ) from error

@@ -3,8 +3,9 @@
 import gzip
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -18,24 +19,49 @@ SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767  # Excel's li
 
 def write_table(frame: pl.DataFrame, destination: PathLike | None = None, table: str | None = None) -> None:
     """The destination's ending chooses the format. None is standard output; a database needs ``table``."""
+    write_parts([frame], destination, table)
+
+
+def write_parts(
+    parts: Iterable[pl.DataFrame], destination: PathLike | None, table: str | None = None
+) -> None:
+    """One table from at least one part. Text and Parquet are written as the parts come."""
     kind = check_destination(destination, table)
     if destination is None:
-        sys.stdout.write(frame.write_csv())
+        for i, part in enumerate(parts):
+            sys.stdout.write(part.write_csv(include_header=i == 0))
     elif kind == "databases":
         from glassmine.data.sources import databases
 
-        databases.store(frame, destination, str(table))
+        databases.store(pl.concat(parts), destination, str(table))
     else:
-        name = Path(destination).name.lower()
         with replacing(destination) as scratch, scratch.open("wb") as file:
             if kind == "parquet":
-                frame.write_parquet(file)
+                _parquet(iter(parts), file)
             elif kind == "workbooks":
-                file.write(_workbook(frame))
+                file.write(_workbook(pl.concat(parts)))
             else:
-                separator = "\t" if name.removesuffix(".gz").endswith((".tsv", ".tab")) else ","
-                content = frame.write_csv(separator=separator).encode()
-                file.write(gzip.compress(content, 6, mtime=0) if name.endswith(".gz") else content)
+                _delimited(parts, file, Path(destination).name.lower())
+
+
+def _delimited(parts: Iterable[pl.DataFrame], file: BinaryIO, name: str) -> None:
+    separator = "\t" if name.removesuffix(".gz").endswith((".tsv", ".tab")) else ","
+    for i, part in enumerate(parts):
+        content = io.BytesIO()
+        part.write_csv(content, separator=separator, include_header=i == 0)
+        file.write(
+            gzip.compress(content.getbuffer(), 6, mtime=0) if name.endswith(".gz") else content.getbuffer()
+        )
+
+
+def _parquet(parts: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    import pyarrow.parquet as pq
+
+    first = next(parts).to_arrow()
+    with pq.ParquetWriter(file, first.schema, compression="zstd") as writer:
+        writer.write_table(first)
+        for part in parts:
+            writer.write_table(part.to_arrow())
 
 
 def check_destination(destination: PathLike | None, table: str | None = None) -> str:
@@ -60,7 +86,7 @@ def beside(table: Table, names: Sequence[str], scores: pl.DataFrame) -> pl.DataF
     for name in names:
         if name in scores.columns:
             raise GlassmineError(f"{name!r} cannot be kept, because the result has a column of that name.")
-    return pl.DataFrame({name: table.columns[name] for name in names}).hstack(scores)
+    return pl.DataFrame([*(table.columns[name].alias(name) for name in dict.fromkeys(names)), *scores])
 
 
 def _workbook(frame: pl.DataFrame) -> bytes:

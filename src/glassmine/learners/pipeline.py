@@ -1,14 +1,16 @@
 """Everything that is learnt from training rows, in one step, so that a fold can repeat all of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
 
 from glassmine.base.notices import Notice, collected
 from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.data.drift import Profile, profiles
 from glassmine.data.prepare.learning import Preparation, learn
 from glassmine.data.prepare.population import Plan
+from glassmine.data.prepare.workbench import every_column
 from glassmine.data.schema import Field
 from glassmine.forms.form import Form, Prediction
 from glassmine.learners.method import Method, Settings
@@ -26,10 +28,17 @@ class Fitted:
     n_rows: int
     notices: tuple[Notice, ...]
     preparation: Preparation = field(default_factory=Preparation)
+    profiles: tuple[Profile, ...] = ()
 
     def needed(self) -> tuple[Field, ...]:
         """The columns to read from a table that is to be scored."""
         return self.form.used() if self.preparation.inputs is None else self.preparation.inputs.fields()
+
+    def profiled(self, training: Dataset) -> "Fitted":
+        """With a record of the columns that it needs, as the raw training rows had them."""
+        columns = every_column(training)
+        known = (columns[f.name] for f in self.needed() if f.levels or not f.categorical)
+        return replace(self, profiles=profiles(list(known)))
 
     def prepared(self, data: Dataset) -> Dataset:
         """Raw rows as the form, and its rules, expect them."""
@@ -66,4 +75,4 @@ class Pipeline:
             n_rows=prepared.training.n_rows,
             notices=(*data.notices, *notices),
             preparation=prepared.kept_for(form.used()),
-        )
+        ).profiled(data)

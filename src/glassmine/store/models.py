@@ -9,6 +9,7 @@ from typing import Any
 
 from glassmine import forms
 from glassmine.base.files import PathLike
+from glassmine.data import drift
 from glassmine.forms.form import Form
 from glassmine.learners.pipeline import Fitted
 from glassmine.store import documents
@@ -21,12 +22,13 @@ def encode_model(fitted: Fitted) -> bytes:
 
 
 def load_model(path: PathLike) -> Fitted:
-    saved = documents.load(path, "model", VERSION, _shape())
+    fitted = Fitted(**vars(documents.load(path, "model", VERSION, _shape())))
     try:
-        saved.form.check()
+        fitted.form.check()
+        drift.check(fitted.profiles, fitted.needed())
     except ValueError as error:
         raise documents.damaged(path, "model", error) from error
-    return Fitted(**vars(saved))
+    return fitted
 
 
 @cache

@@ -3,8 +3,9 @@
 import importlib
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import TypeAlias
 
 from glassmine.base.errors import GlassmineError
@@ -29,6 +30,19 @@ _URL = re.compile(r"[A-Za-z][\w+]+://|env:")
 
 
 def open_source(source: object, reading: Reading, wanted: Wanted = None) -> Table:
+    reader, source = _reader(source, reading)
+    return reader.load(source, reading, wanted)
+
+
+def open_in_parts(source: object, reading: Reading, wanted: Wanted) -> Iterator[Table]:
+    """Consecutive runs of rows, at least one. A format that has no ``parts`` comes whole."""
+    reader, source = _reader(source, reading)
+    if hasattr(reader, "parts"):
+        return reader.parts(source, reading, wanted)
+    return iter([reader.load(source, reading, wanted)])
+
+
+def _reader(source: object, reading: Reading) -> tuple[ModuleType, object]:
     module = format_of(source)
     for setting, (owner, what) in _SETTINGS.items():
         if getattr(reading, setting) is not None and module != owner:
@@ -37,7 +51,7 @@ def open_source(source: object, reading: Reading, wanted: Wanted = None) -> Tabl
         source = Path(source).expanduser()  # type: ignore[arg-type]
         if source.suffix.lower() in _FOREIGN:
             raise GlassmineError(f"{source.name} is not in a format for tables. Save it as CSV or Parquet.")
-    return importlib.import_module(f"{__name__}.{module}").load(source, reading, wanted)
+    return importlib.import_module(f"{__name__}.{module}"), source
 
 
 def format_of(source: object) -> str:

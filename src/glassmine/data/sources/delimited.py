@@ -3,11 +3,14 @@
 import codecs
 import csv
 import io
+import math
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,6 +28,7 @@ SEPARATORS = ",;\t|"
 # clevercsv is slow, so it sees a few lines past the first few hundred characters.
 SAMPLE_LINES, SAMPLE_SIZE, LONGEST_LINE = 30, 400, 5000
 VERY_LARGE = 30_000_000  # bytes, from which compiled code repays the time to load it
+PART = 24_000_000  # bytes that are scored at a time
 
 Content = bytes | Path  # UTF-8, in memory or in a large file
 
@@ -38,24 +42,87 @@ class Dialect(NamedTuple):
     quote: str
 
 
+class Text(NamedTuple):
+    """Whole records of the file ``name``, from its line ``start``; ``last`` says that they reach its end."""
+
+    content: Content
+    name: str
+    start: int = 1
+    last: bool = True
+
+
 def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
-    content, name = text.as_utf8(path, reading.encoding), path.name
-    dialect, stated = find_dialect(content, reading)
-    top = list(islice(rows(content, dialect, name), TOP_ROWS + (reading.header or 0)))
-    header = find_header(top[stated:], reading, name)
-    below = [row for row in top if row.line > header.line and row.line not in reading.skipped]
-    frame = None
+    whole = Text(text.as_utf8(path, reading.encoding), path.name)
+    return _table(whole, *_layout(whole, reading), reading, wanted)
+
+
+def parts(path: Path, reading: Reading, wanted: Wanted) -> Iterator[Table]:
+    """A large file a block at a time, each read as ``load`` reads a whole one."""
+    if not path.is_file() or path.stat().st_size < PART // 100:  # it may be packed a hundredfold
+        yield load(path, reading, wanted)
+        return
+    date_orders: dict[str, Any] = {}
+    layout = None
+    for part in _records(path, reading):
+        dialect, header = layout = layout or _layout(part, reading)
+        end = math.inf if part.last else part.start + _count_lines(_bytes(part.content))
+        skip = [n for n in reading.skipped if part.start <= n < end or (part.last and n < 0)]
+        yield replace(
+            _table(part, dialect, header, replace(reading, skip=skip), wanted), date_orders=date_orders
+        )
+
+
+def _records(path: Path, reading: Reading) -> Iterator[Text]:
+    rest, start, dialect = b"", 1, None
+    for block, following in pairwise(chain(text.utf8_blocks(path, reading.encoding, PART), [b""])):
+        rest += block
+        if not following:
+            yield Text(rest, path.name, start)
+        elif len(following) >= PART:  # a short end joins the block before it, so that a footer stays whole
+            dialect = dialect or find_dialect(rest, reading)[0]
+            end = _end_of_records(rest, dialect)
+            content, rest = rest[:end], rest[end:]
+            yield Text(content, path.name, start, last=False)
+            start += _count_lines(content)
+
+
+def _count_lines(content: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))) or content.count(b"\r")
+
+
+def _end_of_records(content: bytes, dialect: Dialect) -> int:
+    """Where the last whole record ends. Only an odd number of quotes calls for parsing."""
+    end = content.rfind(b"\n") + 1 or content.rfind(b"\r", 0, -1) + 1
+    quote = dialect.quote.encode()
+    if quote not in content or content.count(quote, 0, end) % 2 == 0:
+        return end
+    reader, lines = _reader(chain(_lines(content[:end]), [_END]), dialect), [0, 0]
+    with suppress(csv.Error, UnicodeDecodeError):  # reading the part says what is wrong
+        for _ in reader:
+            lines = [lines[1], reader.line_num]
+        return sum(map(len, content.splitlines(keepends=True)[: lines[0]]))
+    return end
+
+
+def _layout(part: Text, reading: Reading) -> tuple[Dialect, Row]:
+    dialect, stated = find_dialect(part.content, reading)
+    top = list(islice(rows(part, dialect), TOP_ROWS + (reading.header or 0)))
+    return dialect, find_header(top[stated:], reading, part.name)
+
+
+def _table(part: Text, dialect: Dialect, header: Row, reading: Reading, wanted: Wanted) -> Table:
+    body = (row for row in rows(part, dialect) if row.line > header.line and row.line not in reading.skipped)
+    below, frame = list(islice(body, TOP_ROWS)), None
     if below and all(line < below[0].line for line in reading.skipped):
-        frame = _regular(content, dialect, header, below, reading, wanted)
+        frame = _regular(part, dialect, header, below, reading, wanted)
     if frame is None:
-        frame = _irregular(content, dialect, header, reading, name)
-    first_line = next((row.line for row in below if any(row.cells)), header.line + 1)
+        frame = _irregular([*below, *body], header, part)
     return Table(
-        below_header(frame, header, reading),
-        name,
+        below_header(frame, header, reading, wanted),
+        part.name,
         written=True,
         separator=dialect.separator,
-        first_line=first_line,
+        first_line=next((row.line for row in below if any(row.cells)), header.line + 1),
     )
 
 
@@ -99,15 +166,14 @@ def _bytes(content: Content) -> bytes:
     return read_bytes(content) if isinstance(content, Path) else content
 
 
-def rows(content: Content, dialect: Dialect, name: str) -> Iterator[Row]:
+def _reader(lines: Iterable[str], dialect: Dialect) -> Any:
+    return csv.reader(lines, delimiter=dialect.separator, quotechar=dialect.quote, skipinitialspace=True)
+
+
+def rows(part: Text, dialect: Dialect) -> Iterator[Row]:
     """Every row with the line on which it starts. A blank line has no cells."""
-
-    def lines() -> Iterator[str]:
-        yield from _lines(content)
-        yield _END
-
-    reader = csv.reader(lines(), delimiter=dialect.separator, quotechar=dialect.quote, skipinitialspace=True)
-    line = 1
+    content, name, line, _ = part
+    reader = _reader(chain(_lines(content), [_END]), dialect)
     try:
         for cells in reader:
             if cells and cells[-1].endswith(_END):
@@ -116,9 +182,9 @@ def rows(content: Content, dialect: Dialect, name: str) -> Iterator[Row]:
                 raise csv.Error
             cells = [cell.strip() for cell in cells]
             yield Row(line, cells)
-            line = reader.line_num + 1
+            line = reader.line_num + part.start
     except UnicodeDecodeError:
-        text.decode(_bytes(content), name, "utf-8")  # refuses, naming the line
+        text.decode(_bytes(content), name, "utf-8", part.start)  # refuses, naming the line
         raise
     except csv.Error as error:
         raise GlassmineError(
@@ -127,22 +193,22 @@ def rows(content: Content, dialect: Dialect, name: str) -> Iterator[Row]:
 
 
 def _regular(
-    content: Content, dialect: Dialect, header: Row, below: list[Row], reading: Reading, wanted: Wanted
+    part: Text, dialect: Dialect, header: Row, below: list[Row], reading: Reading, wanted: Wanted
 ) -> pl.DataFrame | None:
     """The rows, if every line is as wide as the header; None if the file needs a closer look."""
-    names, width = header.cells, len(header.cells)
+    content, names, width = part.content, header.cells, len(header.cells)
     if width < 2 or any(len(row.cells) != width for row in below):
         return None
-    lines = list(islice(_lines(content), below[-1].line))
+    lines = list(islice(_lines(content), below[-1].line - part.start + 1))
     spaced = re.compile(rf"(^|{re.escape(dialect.separator)}) +{dialect.quote}")
     if any(line.endswith("\r") or (dialect.quote in line and spaced.search(line)) for line in lines):
         return None
-    above, kept = "".join(lines[: below[0].line - 1]), list(range(width))
-    if isinstance(content, Path) and min(reading.skipped, default=0) >= 0:
-        if wanted is None:
+    above, kept = "".join(lines[: below[0].line - part.start]), list(range(width))
+    if min(reading.skipped, default=0) >= 0:
+        if wanted is None and isinstance(content, Path):
             if (scanned := _scanned(content, dialect, above, names, below, reading)) is not None:
                 return scanned
-        elif all(names) and len(set(names)) == width:
+        elif wanted is not None and all(names) and len(set(names)) == width:
             content = _bytes(content)
             if dialect.quote.encode() not in content:
                 kept = [i for i in kept if wanted(names[i]) or i == 0]
@@ -150,7 +216,7 @@ def _regular(
         frame = pl.read_csv(
             content,
             has_header=False,
-            skip_lines=below[0].line - 1,
+            skip_lines=below[0].line - part.start,
             separator=dialect.separator,
             quote_char=dialect.quote,
             schema={str(i): pl.String for i in range(width)},
@@ -195,18 +261,18 @@ def _separators(content: bytes, frame: pl.DataFrame, dialect: Dialect) -> int:
     return count
 
 
-def _irregular(content: Content, dialect: Dialect, header: Row, reading: Reading, name: str) -> pl.DataFrame:
-    body = [r for r in rows(content, dialect, name) if r.line > header.line and r.line not in reading.skipped]
-    while body and len(body[-1].cells) == 0:
-        body.pop()
-    body = without_footer(body, header)
+def _irregular(body: list[Row], header: Row, part: Text) -> pl.DataFrame:
+    if part.last:
+        while body and len(body[-1].cells) == 0:
+            body.pop()
+        body = without_footer(body, header)
     width = len(header.cells)
     named = max((i + 1 for i, cell in enumerate(header.cells) if cell), default=width)
     if width > 1:  # in a table of one column, a blank line is a blank cell
         body = [row for row in body if len(row.cells) > 1 or any(row.cells)]
     for row in body:
         if any(row.cells[width:]) or (len(row.cells) < named and any(row.cells)):
-            raise _ragged(row, width, row is body[-1], name)
+            raise _ragged(row, width, part.last and row is body[-1], part.name)
     cells = [row.cells if len(row.cells) == width else (row.cells + [""] * width)[:width] for row in body]
     columns = zip(*cells, strict=True) if cells else [()] * width
     return pl.DataFrame(

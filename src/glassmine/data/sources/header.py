@@ -8,11 +8,12 @@ from typing import NamedTuple
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import note
+from glassmine.base.notices import note, tally
 from glassmine.base.words import counted
 from glassmine.data.numerals import MARKERS
 from glassmine.data.options import Reading
-from glassmine.data.table import distinct_names
+from glassmine.data.sources import Wanted
+from glassmine.data.table import distinct_names, unnamed
 
 TOP_ROWS = 60  # in which the header is sought
 MOST_DETAILS = 12  # rows of export details that are as wide as the table
@@ -118,17 +119,18 @@ def _is_case(row: Row, below: Sequence[Row]) -> bool:
     return recurring == len(words) and not numbered and (bool(others) or not words)
 
 
-def below_header(frame: pl.DataFrame, header: Row, reading: Reading) -> pl.DataFrame:
+def below_header(frame: pl.DataFrame, header: Row, reading: Reading, wanted: Wanted = None) -> pl.DataFrame:
     """The table with its names. The columns of ``frame`` are named after their positions in the header."""
     given = {name: header.cells[int(name)] for name in frame.columns}
-    if unused := [name for name, text in given.items() if not text and _is_blank(frame[name])]:
+    spare = (name for name, text in given.items() if not (text or (wanted and wanted(unnamed(int(name))))))
+    if unused := [name for name in spare if _is_blank(frame[name])]:
         frame = frame.drop(unused)
     frame = _without_repeats(frame, given)
     if any(line < 0 for line in reading.skipped):
         filled = frame.select(pl.any_horizontal(pl.all().is_not_null()).arg_true()).to_series()
         gone = [filled[line] for line in reading.skipped if -len(filled) <= line < 0]
         frame = frame.filter(~pl.int_range(pl.len()).is_in(gone))
-    names = distinct_names([given[name] for name in frame.columns])
+    names = distinct_names([given[name] for name in frame.columns], [*map(int, frame.columns)])
     return frame.rename(dict(zip(frame.columns, names, strict=True)))
 
 
@@ -142,7 +144,7 @@ def _without_repeats(frame: pl.DataFrame, given: dict[str, str]) -> pl.DataFrame
     same = (pl.col(i).cast(pl.String).str.strip_chars().fill_null("") == given[i] for i in frame.columns)
     kept = frame.filter(~pl.all_horizontal(same))
     if repeats := frame.height - kept.height:
-        note(f"Skipped {counted(repeats, 'row')} that repeated the header.")
+        tally(lambda count, _: f"Skipped {counted(count, 'row')} that repeated the header.", repeats)
     return kept
 
 

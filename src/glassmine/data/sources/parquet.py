@@ -1,5 +1,8 @@
 """Parquet files, and folders of them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -10,8 +13,27 @@ from glassmine.data.schema import Field
 from glassmine.data.sources import Wanted, frames
 from glassmine.data.table import Table
 
+PART = 4_000_000  # cells that are scored at a time
+
 
 def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
+    with _scanned(path, wanted) as (files, scan):
+        frame = scan.collect()
+    coded = [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]
+    return Table(frame, path.name, declared=_orders(files, coded) if coded and wanted is None else {})
+
+
+def parts(path: Path, reading: Reading, wanted: Wanted) -> Iterator[Table]:
+    with _scanned(path, wanted) as (_, scan):
+        step = max(1, PART // (8 + len(scan.collect_schema())))  # the scores take room too
+        whole = Table(pl.DataFrame(), path.name)
+        for start in range(0, max(1, scan.select(pl.len()).collect().item()), step):
+            yield replace(whole, frame=scan.slice(start, step).collect())
+
+
+@contextmanager
+def _scanned(path: Path, wanted: Wanted) -> Iterator[tuple[list[Path], pl.LazyFrame]]:
+    """The files and their wanted columns. What goes wrong in reading them is put into words."""
     files = _files(path) if path.is_dir() else [path]
     try:
         scan = pl.scan_parquet(
@@ -19,13 +41,11 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
         )
         names = scan.collect_schema().names()
         kept = [name for name in names if wanted is None or wanted(name)] or names[:1]
-        frame = scan.select(pl.selectors.by_name(kept)).collect()
+        yield files, scan.select(pl.selectors.by_name(kept))
     except FileNotFoundError as error:
         raise GlassmineError(f"Cannot read {path}: No such file or directory.") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise _damaged(path, error) from error
-    coded = [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]
-    return Table(frame, path.name, declared=_orders(files, coded) if coded and wanted is None else {})
 
 
 def _files(folder: Path) -> list[Path]:
