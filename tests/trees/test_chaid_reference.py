@@ -85,7 +85,7 @@ def unmerged(frame, **settings):
     """What the splitter finds at the root for the only input, with no merging and no adjustment."""
     data = task(frame, frame.columns[-1], {}).training
     chosen = chaid.METHOD.configure({"alpha_merge": 1, "min_leaf": 1, "bonferroni": None} | settings)
-    inputs, n = chaid.binned_inputs(data, chosen)[0], data.n_rows
+    inputs, n = chaid.binned_inputs(data, chosen.bins, chosen.binning)[0], data.n_rows
     root = Frontier.of(inputs, np.array([n]), np.arange(n), np.ones(n))
     return chaid.chaid_splitter(data, chosen).candidates(root)
 

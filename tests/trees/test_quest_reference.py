@@ -24,8 +24,9 @@ NAMES = {"F": "F", "chi2": "chi-square", "levene": "Levene's F"}
 def test_same_tree_as_worked_by_hand(name):
     call = dict(part.split("=") for part in FITS[name]["call"].split(", ")[:4])
     sizes = {"max_depth": 5, "min_split": call["min_parent"], "min_leaf": call["min_child"]}
+    sizes |= {"sizes_first": False, "score_levels": "once"}
     frame = table(Path(FITS[name]["data"]).stem).drop("id", strict=False).drop_nulls()
-    tree = gm.fit(frame, frame.columns[-1], "quest", prune=None, cp=0, sizes_first=False, **sizes).form
+    tree = gm.fit(frame, frame.columns[-1], "quest", prune=None, cp=0, **sizes).form
     nodes, fields = tree.nodes(), tree.schema.inputs
     pairs = [(nodes[0], FITS[name]["tree"])]
     for node, expected in pairs:

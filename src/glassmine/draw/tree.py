@@ -74,7 +74,10 @@ def outcome(tree: Tree, node: Node) -> str:
 
 def picture(tree: Tree, max_leaves: int = MOST_LEAVES, max_depth: int | None = None) -> Picture:
     """Past ``max_leaves`` or ``max_depth``, the lightest branches are drawn closed."""
-    nodes = tree.nodes()
+    return drawing(tree, tree.nodes(), max_leaves, max_depth)
+
+
+def drawing(tree: Tree, nodes: Sequence[Node], max_leaves: int, max_depth: int | None) -> Picture:
     shown, below = opened(nodes, max_leaves, max_depth), leaves_below(nodes)
     boxes = {
         node.id: _box(tree, node, node.id not in shown, below[node.id])
@@ -106,12 +109,19 @@ def _wrapped(text: str, lines: int, letters: int = LETTERS) -> list[str]:
     return [line.replace(_GLUE, " ") for line in wrapped] or [""]
 
 
+def _shortened(text: str, letters: int) -> str:
+    return text if len(text) <= letters else text[: letters - 1] + "…"
+
+
 def _box(tree: Tree, node: Node, closed: bool, leaves: int) -> _Box:
     details = _wrapped(f"{outcome(tree, node)}, {counted(node.weight, 'row')}", 3)
     if closed and node.children:
         details.append(f"+ {leaves:,} leaves below")
     elif node.statistics:
-        details += _wrapped(", ".join(f"{k}{_GLUE}{v}" for k, v in node.statistics.items()), 2)
+        facts = [
+            f"{_shortened(name, LETTERS - len(text) - 2)} {text}" for name, text in node.statistics.items()
+        ]
+        details += _wrapped(", ".join(fact.replace(" ", _GLUE) for fact in facts), len(facts))
     heading = _wrapped("all rows" if node.parent is None else str(node.condition), MOST_LINES, LETTERS - 2)
     return _Box(node, heading, details, closed)
 
@@ -144,8 +154,7 @@ def _paint_key(axes: Axes, tree: Tree, per_line: int, top: float) -> None:
     for i, (level, colour) in enumerate(zip(classes, colours(len(classes)), strict=True)):
         x, y = i % per_line * KEY_WIDTH, top + i // per_line * 0.2
         axes.fill([x, x + BAR, x + BAR, x], [y, y, y + BAR, y + BAR], color=colour, linewidth=0)
-        label = level if len(level) <= 22 else level[:21] + "…"
-        axes.text(x + BAR + 0.05, y + BAR / 2, label, size=POINTS, va="center")
+        axes.text(x + BAR + 0.05, y + BAR / 2, _shortened(level, 22), size=POINTS, va="center")
 
 
 def _paint_edges(axes: Axes, boxes: dict[int, _Box], downwards: bool) -> None:

@@ -8,6 +8,9 @@ import numpy as np
 from glassmine.base.arrays import Flags, Floats
 from glassmine.forms.tree_splits import Splits
 
+NEAR = 0.25  # standard deviations of a numeric target
+NEAR_REMARK = "Two numbers agree if they differ by at most a quarter of the target's standard deviation."
+
 
 class Softness(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     """The arrays have a number for each key of a tree's splits. ``mid`` is NaN, but at the cuts of soft tests.
@@ -18,7 +21,7 @@ class Softness(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True
     ``sigmoid``. It is 1 if x <= mid and ``below`` is 0, else 1 / 2 at mid, and 0 if x > mid and ``above`` is 0.
     A key's branch gets the share under its cut less that under the cut before; the last gets the rest.
 
-    ``fidelity`` is the share of training weight for which the hard tree predicts the same.
+    ``fidelity`` is the share of training weight for which the hard tree predicts the same, or ``NEAR`` it.
     """
 
     shape: Literal["ramp", "sigmoid"]

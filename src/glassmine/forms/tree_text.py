@@ -8,6 +8,7 @@ import numpy as np
 from glassmine.base.arrays import Flags, Ints
 from glassmine.base.words import amount, counted, rounded
 from glassmine.data.dataset import Dataset
+from glassmine.forms.tree_softness import NEAR_REMARK
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED
 from glassmine.logic.condition import Formula, Interval, OneOf, all_of, any_of
 from glassmine.logic.fourfold import FourFold
@@ -26,7 +27,9 @@ def branch_conditions(tree: "Tree", node: int, arity: int, surrogate: int = 0) -
     test = splits.first_test[node] + surrogate
     field, keys, ways = tree.field(test), splits.key[splits.keys(test)], splits.branch[splits.keys(test)]
     # Where missing is a value like any other, the conditions can say so themselves.
-    plain = len(splits.column) == np.count_nonzero(splits.n_tests) if len(splits.tests(node)) == 1 else False
+    plain = len(splits.tests(node)) == 1 and (
+        splits.missing[node] not in ways or len(splits.column) == np.count_nonzero(splits.n_tests)
+    )
     fixed = splits.missing[node] if plain and splits.missing[node] >= 0 else None
     missing = [None if fixed is None else bool(way == fixed) for way in range(arity)]
     if field.categorical:
@@ -149,6 +152,8 @@ def rules(tree: "Tree") -> Rules:
     for node, (first, last) in zip(nodes, _rule_spans(nodes), strict=True):
         if node.children and (fate := _fate(tree, nodes, node)):
             remarks.append(f"Rules {first}–{last}, at the split on {node.column}: {fate}.")
+    if tree.softness and tree.schema.regression:
+        remarks.append(NEAR_REMARK)
     return Rules(tuple(found), tuple(remarks), tree.softness.fidelity if tree.softness else None)
 
 

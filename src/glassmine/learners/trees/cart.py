@@ -18,6 +18,7 @@ from glassmine.learners.method import Method, MinLeaf, MinSplit
 from glassmine.learners.trees.frontier import CRITERIA, Candidates, Frontier, Search
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.pruned import BinarySettings, PrunedSplitter, fit_pruned
+from glassmine.learners.trees.softening import Softened
 
 
 class CartSettings(BinarySettings, frozen=True, kw_only=True):
@@ -58,6 +59,6 @@ METHOD = Method(
     title="CART tree",
     summary="Binary splits with surrogates for missing values, pruned by cross-validation.",
     settings=CartSettings,
-    fit=fit,
+    fit=Softened(fit),
     problems=("classification", "regression"),
 )

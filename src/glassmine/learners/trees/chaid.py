@@ -11,21 +11,18 @@ import numpy as np
 from msgspec import Meta
 
 from glassmine.base.arrays import Floats
-from glassmine.base.threads import parallel_map, threads
 from glassmine.base.words import amount
-from glassmine.data.bins import equal_frequency, midpoints
-from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import TrainingSet
-from glassmine.data.schema import Field
 from glassmine.forms.tree import Tree
 from glassmine.learners.method import MaxDepth, Method, MinLeaf, MinSplit
 from glassmine.learners.trees import chaid_kernels as kernels
+from glassmine.learners.trees.binned import Binning, Bins, binned_inputs, with_real_cuts
 from glassmine.learners.trees.chaid_splits import ChaidSplitter, Merging
 from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import grow
-from glassmine.learners.trees.inputs import MOST_BINS, SHARED_FROM, Inputs
 from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.significance import Level, SizesFirst, case_weight
+from glassmine.learners.trees.softening import SoftCuts, Softened
 
 LEAF_SHARE, SMALLEST_LEAF, LARGEST_LEAF = 0.02, 5, 50  # the default of `min_leaf`
 
@@ -54,14 +51,10 @@ class ChaidSettings(TreeSettings, frozen=True, kw_only=True):
         Literal["pearson", "likelihood"],
         Meta(description="The chi-square for a target of unordered classes."),
     ] = "pearson"
-    bins: Annotated[int, Meta(ge=2, le=100, description="Most bins of a numeric input.")] = 10
-    binning: Annotated[
-        Literal["nearest", "below"],
-        Meta(
-            description="Whether a cut goes in the gap nearest to its quantile, or the last gap not above it."
-        ),
-    ] = "nearest"
+    bins: Bins = 10
+    binning: Binning = "nearest"
     sizes_first: SizesFirst = True
+    softness: SoftCuts = 0.0
 
 
 class MergingSettings(ChaidSettings, frozen=True, kw_only=True):
@@ -70,31 +63,30 @@ class MergingSettings(ChaidSettings, frozen=True, kw_only=True):
 
 def fit(data: TrainingSet, settings: ChaidSettings) -> Tree:
     """Settings without ``alpha_merge`` ask for exhaustive merging."""
-    (inputs, cuts), unit = binned_inputs(data, settings), case_weight(data.row_weights().mean())
+    (inputs, cuts), unit = (
+        binned_inputs(data, settings.bins, settings.binning),
+        case_weight(data.row_weights().mean()),
+    )
     splitter = chaid_splitter(data, settings)
     roots = Frontier.of(inputs, np.array([data.n_rows]), np.arange(data.n_rows), data.row_weights() / unit)
     forest = grow(roots, splitter)
 
-    risk = _impurity(forest.totals, data)
+    risk = impurity(forest.totals, data)
     if not data.schema.regression:  # among trees of equal cost, `max_rules` takes the one that tells most
         risk = (forest.totals @ data.schema.cost_matrix()).min(axis=1) + 1e-6 * risk
     everywhere = np.ones(len(risk))
     remark = splitter.limits.finish(forest, risk, everywhere, True, _why_no_split(data, settings, splitter))
     parent, splits, totals, statistics = forest.finished(everywhere)
 
-    impurity, inner = _impurity(totals, data), splits.n_tests > 0
-    removed = np.maximum(impurity - np.bincount(parent[1:], impurity[1:], len(parent)), 0)
+    mixed, inner = impurity(totals, data), splits.n_tests > 0
+    removed = np.maximum(mixed - np.bincount(parent[1:], mixed[1:], len(parent)), 0)
     merit = np.bincount(splits.column, removed[inner], len(data.inputs)).astype(np.float64)
     if data.schema.regression:
         counts, values = totals[:, :1], totals[:, 1:2]
     else:
         counts, values = totals, totals / totals.sum(axis=1, keepdims=True)
     tree = Tree(data.schema, parent, splits, counts * unit, values, merit, statistics, remark=remark)
-    column, is_cut = np.repeat(splits.column, np.diff(splits.first_key)), tree.cuts()
-    for i, own in cuts.items():
-        keys = is_cut & (column == i)
-        splits.key[keys] = own[splits.key[keys].astype(np.int64)]
-    return tree
+    return with_real_cuts(tree, cuts)
 
 
 def chaid_splitter(data: TrainingSet, settings: ChaidSettings) -> ChaidSplitter:
@@ -119,39 +111,7 @@ def chaid_splitter(data: TrainingSet, settings: ChaidSettings) -> ChaidSplitter:
     )
 
 
-def binned_inputs(data: TrainingSet, settings: ChaidSettings) -> tuple[Inputs, dict[int, Floats]]:
-    """The inputs with numbers replaced by the numbers of their bins, and the cuts of each such input."""
-
-    def binned(i: int) -> tuple[Column, Floats]:
-        codes, distinct = data.inputs[i].ranking
-        cuts = _cuts(data.inputs[i], settings, data.weights)
-        field = Field(data.inputs[i].name, "ordinal", tuple(map(str, range(len(cuts) + 1))))
-        lookup = np.append(np.searchsorted(cuts, distinct), MISSING).astype(np.int32)
-        return Column(field, lookup.take(codes)), cuts
-
-    scales = [
-        i
-        for i, field in enumerate(data.schema.inputs)
-        if not field.categorical or (field.kind == "ordinal" and len(field.levels) > MOST_BINS)
-    ]
-    with threads(1 if data.n_rows < SHARED_FROM else None):
-        done = dict(zip(scales, parallel_map(binned, scales), strict=True))
-    columns = (done[i][0] if i in done else column for i, column in enumerate(data.inputs))
-    return Inputs.of(data.with_inputs(columns)), {i: cuts for i, (_, cuts) in done.items()}
-
-
-def _cuts(column: Column, settings: ChaidSettings, weights: Floats | None) -> Floats:
-    codes, distinct = column.ranking
-    if settings.binning == "below" and len(distinct):
-        running = np.cumsum(np.bincount(codes + 1, weights, len(distinct) + 1)[1:])
-        gaps = np.flatnonzero(np.diff(np.maximum(np.ceil(settings.bins * running / running[-1] - 1e-8), 1)))
-        return midpoints(distinct[gaps], distinct[gaps + 1])
-    if len(distinct) <= settings.bins:
-        return midpoints(distinct[:-1], distinct[1:])
-    return equal_frequency(column, settings.bins, weights)
-
-
-def _impurity(totals: Floats, data: TrainingSet) -> Floats:
+def impurity(totals: Floats, data: TrainingSet) -> Floats:
     """Each node's squared error: of the number, or of the classes' indicators."""
     if data.schema.regression:
         return totals[:, 2].copy()
@@ -173,6 +133,6 @@ METHOD = Method(
     title="CHAID tree",
     summary="Multiway splits on merged categories, each backed by a test of significance.",
     settings=MergingSettings,
-    fit=fit,
+    fit=Softened(fit),
     problems=("classification", "regression"),
 )

@@ -7,11 +7,11 @@ import numpy as np
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
 from glassmine.data.bins import midpoints
-from glassmine.forms.tree_splits import STOP, UNDECIDED, Splits, offsets
+from glassmine.forms.tree_splits import UNDECIDED
 from glassmine.learners.trees import chaid_kernels as kernels
+from glassmine.learners.trees.binned import splits_of
 from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import Choice
-from glassmine.learners.trees.inputs import Inputs
 from glassmine.learners.trees.settings import Limits
 from glassmine.learners.trees.significance import most_significant
 from glassmine.learners.trees.stirling import log_stirling
@@ -79,54 +79,35 @@ class ChaidSplitter:
             return tests
         return np.maximum(tests, log_groupings(i, r, nominal, floating))
 
-    def choose(self, frontier: Frontier) -> Choice:
-        found, nodes = self.candidates(frontier), np.arange(len(frontier))
-        viable = found.groups > 1
+    def pick(self, frontier: Frontier, found: Groupings) -> Ints:
+        """The input that each node splits on, or -1."""
+        viable, nodes = found.groups > 1, np.arange(len(frontier))
         log_p = np.where(viable, found.log_p, np.inf) if self.sizes_first else found.first_log_p
         chosen = most_significant(np.where(self.limits.barred(frontier), np.inf, log_p))
         forced = self.limits.forced & (frontier.depth == 0)
-        best = log_p[nodes, chosen]
-        split = (chosen >= 0) & viable[nodes, chosen] & (forced | (best <= self.log_alpha))
+        return np.where(
+            viable[nodes, chosen] & (forced | (log_p[nodes, chosen] <= self.log_alpha)), chosen, -1
+        )
+
+    def shown(self, found: Groupings) -> dict[str, Floats]:
+        """The statistics of every candidate, [node, input]."""
         if self.merging.test == kernels.ANOVA:
             shown = {"F": found.statistic, "df": found.df, "error df": found.error_df}
         else:
             shown = {"chi-square": found.statistic, "df": found.df}
-        shown["log adjusted p" if self.multiplier else "log p"] = found.log_p
+        return shown | {"log adjusted p" if self.multiplier else "log p": found.log_p}
+
+    def choose(self, frontier: Frontier) -> Choice:
+        found, nodes = self.candidates(frontier), np.arange(len(frontier))
+        chosen = self.pick(frontier, found)
         return Choice(
-            splits_of(frontier.inputs, found.ways, np.where(split, chosen, -1)),
-            found.groups[nodes, chosen] * split,
-            {name: cells[nodes, chosen] for name, cells in shown.items()},
+            splits_of(frontier.inputs, found.ways, chosen),
+            found.groups[nodes, chosen] * (chosen >= 0),
+            {name: cells[nodes, chosen] for name, cells in self.shown(found).items()},
         )
 
     def threshold(self, low: Floats, high: Floats) -> Floats:
         return midpoints(low, high)
-
-
-def splits_of(inputs: Inputs, ways: Codes, chosen: Ints) -> Splits:
-    """The grouping of the input ``chosen[node]``, or none for -1. A cut is the last bin of its lower branch."""
-    nodes = np.flatnonzero(chosen >= 0)
-    column = chosen[nodes]
-    blank = inputs.first_bin[~inputs.place[column]]
-    sizes = inputs.first_bin[~inputs.place[column] + 1] - blank - 1
-    test = np.repeat(np.arange(len(nodes)), sizes)
-    bins = np.arange(len(test)) + (blank + 1 - offsets(sizes)[:-1])[test]
-    branch = ways[nodes[test], bins]
-    test, key, branch = test[branch >= 0], inputs.bin_value[bins[branch >= 0]], branch[branch >= 0]
-    nominal, last = inputs.nominal[column][test], np.diff(test, append=-1) != 0
-    key[last & ~nominal] = np.inf
-    kept = nominal | last | (np.diff(branch, append=-1) != 0)
-    missing = np.full(len(chosen), STOP, np.int32)
-    missing[nodes] = np.maximum(ways[nodes, blank], STOP)
-    return Splits(
-        first_test=offsets(chosen >= 0),
-        column=column.astype(np.int32),
-        first_key=offsets(np.bincount(test[kept], minlength=len(nodes))),
-        key=key[kept],
-        branch=branch[kept],
-        unlisted=np.where(missing >= 0, UNDECIDED, STOP).astype(np.int32),
-        missing=missing,
-        agreement=np.ones(len(nodes)),
-    )
 
 
 def log_groupings(i: Ints, r: Ints, nominal: Flags, floating: Flags) -> Floats:

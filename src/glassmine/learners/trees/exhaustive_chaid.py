@@ -2,12 +2,13 @@
 
 from glassmine.learners.method import Method
 from glassmine.learners.trees.chaid import ChaidSettings, fit
+from glassmine.learners.trees.softening import Softened
 
 METHOD = Method(
     name="exhaustive-chaid",
     title="exhaustive CHAID tree",
     summary="CHAID that tries every stage of merging, and keeps the most significant.",
     settings=ChaidSettings,
-    fit=fit,
+    fit=Softened(fit),
     problems=("classification", "regression"),
 )

@@ -1,5 +1,6 @@
 """The fit of every tree that is pruned by cost and complexity, and the part of its splitter that they share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Generic, Literal, NamedTuple, TypeVar
@@ -24,6 +25,7 @@ from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.inputs import Inputs
 from glassmine.learners.trees.settings import Limits, TreeSettings
+from glassmine.learners.trees.softening import SoftCuts
 
 TIE = 1e-9  # relative: of inputs this close in merit, the first wins
 
@@ -44,6 +46,7 @@ class PrunedSettings(TreeSettings, frozen=True, kw_only=True):
         ),
     ] = "cv"
     prune_folds: Annotated[int, Meta(ge=2, description="Folds of the cross-validation that prunes.")] = 10
+    softness: SoftCuts = 0.0
 
 
 class BinarySettings(PrunedSettings, frozen=True, kw_only=True):
@@ -137,7 +140,7 @@ class PrunedSplitter(Generic[S]):
 def fit_pruned(
     data: TrainingSet,
     settings: S,
-    splitter: type[PrunedSplitter[S]],
+    splitter: Callable[[S, Ground, Floats, Ints], PrunedSplitter[S]],
     fold: Ints | None = None,
     why_bare: str = "",
 ) -> Tree:
@@ -145,7 +148,7 @@ def fit_pruned(
 
     ``why_bare`` is the splitter's own reason for leaving a root unsplit.
     """
-    inputs, rows = Inputs.of(data), _informative_rows(data)
+    inputs, rows = Inputs.of(data), informative_rows(data)
     ground, weight = Ground.of(data, settings, rows), data.row_weights()[rows]
     if fold is None and settings.prune == "cv":
         fold = stratified_folds(data, settings.prune_folds, np.random.default_rng(settings.random_state))
@@ -170,7 +173,7 @@ def fit_pruned(
     return _tree(data, forest.finished(everywhere), ground.tilt, sequence.table, remark)
 
 
-def _informative_rows(data: TrainingSet) -> Ints:
+def informative_rows(data: TrainingSet) -> Ints:
     """The rows that have a value of some input. If none has, all of them make a single leaf."""
     blank = data.inputs[0].missing
     for column in data.inputs[1:]:

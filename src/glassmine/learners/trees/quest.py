@@ -5,12 +5,14 @@ node where no test is significant is a leaf, and by default an input that cannot
 """
 
 import math
-from typing import Annotated, NamedTuple
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta
 
-from glassmine.base.arrays import Floats, Ints
+from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.learners.method import Method
@@ -20,6 +22,7 @@ from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.pruned import BinarySettings, PrunedSplitter, fit_pruned
 from glassmine.learners.trees.significance import Level, SizesFirst, case_weight
+from glassmine.learners.trees.softening import Softened
 
 
 class QuestSettings(BinarySettings, frozen=True, kw_only=True):
@@ -27,6 +30,12 @@ class QuestSettings(BinarySettings, frozen=True, kw_only=True):
         Level, Meta(description="Largest p-value, times the number of tests, at which a node is split.")
     ] = 0.05
     sizes_first: SizesFirst = True
+    score_levels: Annotated[
+        Literal["node", "once"],
+        Meta(
+            description="Whether a nominal input's levels are put in order at each node, or once on all rows."
+        ),
+    ] = "node"
 
 
 class Tests(NamedTuple):
@@ -41,7 +50,10 @@ class Tests(NamedTuple):
     log_p: Floats  # adjusted for the number of tests
 
 
+@dataclass(frozen=True)
 class QuestSplitter(PrunedSplitter[QuestSettings]):
+    scores: dict[int, Floats] = field(default_factory=dict)  # by nominal input, if they are scored once
+
     def tests(self, frontier: Frontier) -> Tests:
         nominal = frontier.inputs.nominal
         found = np.zeros((4, 2, len(frontier), len(nominal)))
@@ -58,26 +70,34 @@ class QuestSplitter(PrunedSplitter[QuestSettings]):
         found, numbers = Candidates.blank(frontier)
         listed = np.tile(np.arange(numbers.shape[2]), (len(frontier), 1)) if preferred is None else preferred
         unit, min_leaf = case_weight(self.ground.mean_weight), self.settings.min_leaf
-        rule = kernels.Rule(unit, self.ground.class_weight, min_leaf, preferred is None)
+        first_slot = frontier.inputs.first_slot
+        scores = np.zeros(first_slot[-1] if self.scores else 0)
+        for i, own in self.scores.items():
+            scores[first_slot[i] : first_slot[i] + len(own)] = own
+        rule = kernels.Rule(unit, self.ground.class_weight, min_leaf, preferred is None, scores)
         kernels.cut_inputs(frontier.inputs, frontier.cases, listed, rule, numbers, found.ways)
         return found
 
-    def choose(self, frontier: Frontier) -> Choice:
-        tests, limits, nodes = self.tests(frontier), self.ground.limits, np.arange(len(frontier))
+    def _by_spread(self, tests: Tests) -> Flags:
+        """The [node, input] that only Levene's test finds significant."""
         significant = tests.log_p < math.log(self.settings.alpha_split)
-        second = significant[kernels.SPREADS] & ~significant[kernels.MEANS]
-        usable = significant.any(axis=0)
+        return significant[kernels.SPREADS] & ~significant[kernels.MEANS]
+
+    def order(self, frontier: Frontier, tests: Tests) -> tuple[Ints, Flags]:
+        """All inputs by preference, [node, turn], and which [node, input] may be split on."""
+        limits, second = self.ground.limits, self._by_spread(tests)
+        usable = (tests.log_p < math.log(self.settings.alpha_split)).any(axis=0)
         if limits.forced:
             usable = (usable | (frontier.depth == 0)[:, None]) & ~limits.barred(frontier)
         # Single precision makes p-values equal that differ by rounding alone; then the first input wins.
         log_p = np.where(second, tests.log_p[1], tests.log_p[0]).astype(np.float32)
-        order = np.lexsort((log_p, second, ~usable))[:, : None if self.settings.sizes_first else 1]
-        found = self.candidates(frontier, np.where(usable[nodes[:, None], order], order, -1))
-        primary = self.strongest(frontier, found)[0]
+        return np.lexsort((log_p, second, ~usable)), usable
 
-        levene, nominal = second[nodes, primary], frontier.inputs.nominal[primary]
-        statistic, df, error_df, log_p = (cells[levene * 1, nodes, primary] for cells in tests)
-        shown = {
+    def shown(self, frontier: Frontier, tests: Tests) -> dict[str, Floats]:
+        """The test that speaks for each input, [node, input]."""
+        levene, nominal = self._by_spread(tests), frontier.inputs.nominal
+        statistic, df, error_df, log_p = (np.where(levene, cells[1], cells[0]) for cells in tests)
+        return {
             "chi-square": np.where(nominal, statistic, np.nan),
             "F": np.where(nominal | levene, np.nan, statistic),
             "Levene's F": np.where(levene, statistic, np.nan),
@@ -85,6 +105,14 @@ class QuestSplitter(PrunedSplitter[QuestSettings]):
             "error df": np.where(nominal, np.nan, error_df),
             "log adjusted p": log_p,
         }
+
+    def choose(self, frontier: Frontier) -> Choice:
+        tests, nodes = self.tests(frontier), np.arange(len(frontier))
+        order, usable = self.order(frontier, tests)
+        order = order[:, : None if self.settings.sizes_first else 1]
+        found = self.candidates(frontier, np.where(usable[nodes[:, None], order], order, -1))
+        primary = self.strongest(frontier, found)[0]
+        shown = {name: cells[nodes, primary] for name, cells in self.shown(frontier, tests).items()}
         return self.with_surrogates(frontier, found, primary, self.settings.surrogates, shown)
 
 
@@ -93,7 +121,19 @@ def fit(data: TrainingSet, settings: QuestSettings) -> Tree:
         f"no input is significant at `alpha_split` = {settings.alpha_split:g}, shared among the tests, "
         "and can be cut within `min_split` and `min_leaf`"
     )
-    return fit_pruned(data, settings, QuestSplitter, why_bare=why)
+    scores = _level_scores(data) if settings.score_levels == "once" else {}
+    return fit_pruned(data, settings, partial(QuestSplitter, scores=scores), why_bare=why)
+
+
+def _level_scores(data: TrainingSet) -> dict[int, Floats]:
+    scores = {}
+    for i, column in enumerate(data.inputs):
+        if column.field.kind == "nominal":
+            table = np.zeros((len(column.field.levels) + 1, len(data.schema.classes)))  # the last is missing
+            np.add.at(table, (column.cells, data.target.cells), data.row_weights())
+            scores[i] = np.zeros(len(table) - 1)
+            kernels.score_levels(table[:-1], scores[i])
+    return scores
 
 
 METHOD = Method(
@@ -101,5 +141,5 @@ METHOD = Method(
     title="QUEST tree",
     summary="Binary splits on inputs chosen by tests, which do not favour those with many values.",
     settings=QuestSettings,
-    fit=fit,
+    fit=Softened(fit),
 )

@@ -28,6 +28,7 @@ class Rule(NamedTuple):
     class_weight: Floats  # for priors and costs
     min_leaf: int
     every: bool  # whether to cut all the inputs that are listed, or only the first that can be cut
+    scores: Floats  # of the levels, by slot; empty if they are scored at each node
 
 
 @inlined
@@ -198,6 +199,13 @@ def _score_levels(table: Floats, v: int, score: Floats, mass: Floats, by_class: 
         score[b] *= sign
 
 
+@kernel
+def score_levels(table: Floats, score: Floats) -> None:
+    """Fill ``score[level]`` from the weights in ``table[level, class]``."""
+    v, k = table.shape
+    _score_levels(table, v, score, np.empty(v, np.float64), np.empty(k, np.float64), np.empty(k, np.float64))
+
+
 @inlined
 def _superclasses(moments: Floats, upper: Floats) -> None:
     """Divide the classes in two by 2-means on their means. ``upper[class]`` becomes 0 or 1."""
@@ -295,7 +303,10 @@ def cut_inputs(
                 value = inputs.cells[j, row] if j >= 0 else inputs.bin_value[inputs.bins[row, ~j]]
                 cell[at], x[at], label[at], weight[at] = value, value, inputs.label[row], cases.weight[case]
                 n += value == value
-            if v:
+            if v and len(rule.scores):
+                for i in range(n):
+                    x[i] = rule.scores[slot + int64(cell[i])]
+            elif v:
                 for b in range(v):
                     for c in range(k):
                         table[b, c] = 0.0

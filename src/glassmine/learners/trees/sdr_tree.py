@@ -18,6 +18,7 @@ from glassmine.learners.trees import sdr_kernels
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.pruned import PrunedSettings, PrunedSplitter, fit_pruned
+from glassmine.learners.trees.softening import Softened
 
 
 class SdrSettings(PrunedSettings, frozen=True, kw_only=True):
@@ -68,6 +69,6 @@ METHOD = Method(
     title="standard-deviation tree",
     summary="Regression with a branch for each level, split by the reduction of the standard deviation.",
     settings=SdrSettings,
-    fit=fit,
+    fit=Softened(fit),
     problems=("regression",),
 )

@@ -1,20 +1,39 @@
 """Making the cuts of a grown tree soft. The tree's nodes and leaves stay as they are."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
 import numpy as np
+from msgspec import Meta
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Floats
+from glassmine.base.notices import note, silenced
 from glassmine.data.bins import midpoints
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.folds import stratified_folds
 from glassmine.forms.form import Prediction
 from glassmine.forms.tree import Tree
-from glassmine.forms.tree_softness import Softness
+from glassmine.forms.tree_softness import NEAR, Softness
 from glassmine.learners.coding import moments
+
+SoftCuts = Annotated[
+    Annotated[float, Meta(ge=0, le=10)] | Literal["cv"],
+    Meta(
+        description="Width of each numeric cut, in its input's standard deviations at the node. "
+        "0: hard cuts; 'cv': chosen by cross-validation."
+    ),
+]
+
+WIDTHS, FOLDS = (0.0, 0.05, 0.1, 0.2, 0.4, 0.8), 5  # that "cv" tries
+MOST_TESTED = 2000  # rows of a fold; each reaches every leaf
 
 
 def agreement(one: Prediction, other: Prediction, data: TrainingSet) -> float:
-    """The share of weight on which two predictions are the same."""
-    return float(np.average(np.isclose(one.values, other.values, atol=0), weights=data.weights))
+    """The share of weight on which two predictions are the same class, or numbers within ``NEAR``."""
+    slack = NEAR * moments(data.target.cells, data.weights).sd if data.schema.regression else 0
+    return float(np.average(np.abs(one.values - other.values) <= slack, weights=data.weights))
 
 
 def with_softness(tree: Tree, data: TrainingSet, softness: Softness) -> Tree:
@@ -25,7 +44,50 @@ def with_softness(tree: Tree, data: TrainingSet, softness: Softness) -> Tree:
     return replace(tree, softness=replace(softness, fidelity=fidelity))
 
 
-def sigmoids(tree: Tree, data: TrainingSet) -> tuple[Floats, Floats]:
+@dataclass(frozen=True)
+class Softened:
+    """The fit of a method that grows one tree, made to obey its setting ``softness: SoftCuts``."""
+
+    grow: Callable[[TrainingSet, Any], Tree]
+
+    def __call__(self, data: TrainingSet, settings: Any) -> Tree:
+        tree = self.grow(data, settings)
+        if not settings.softness:
+            return tree
+        mid, sd = _sigmoids(tree, data)
+        if np.isnan(mid).all():
+            note("`softness` changes nothing, as the tree cuts no number.")
+            return tree
+        width = self._best_width(data, settings) if settings.softness == "cv" else settings.softness
+        return with_softness(tree, data, Softness("sigmoid", mid, width * sd, width * sd)) if width else tree
+
+    def _best_width(self, data: TrainingSet, settings: Any) -> float:
+        """The narrowest of least squared error, in the number or the probabilities, on held-out rows."""
+        rng, errors = np.random.default_rng(settings.random_state), np.zeros(len(WIDTHS))
+        fold = stratified_folds(data, FOLDS, rng)
+        for number in np.unique(fold):
+            rest = data.take(np.flatnonzero(fold != number))
+            held = data.take(rng.permutation(np.flatnonzero(fold == number))[:MOST_TESTED])
+            with silenced():
+                tree = self.grow(rest, settings)
+            mid, sd = _sigmoids(tree, rest)
+            for i, width in enumerate(WIDTHS):
+                softness = Softness("sigmoid", mid, width * sd, width * sd) if width else None
+                errors[i] += _squared_error(replace(tree, softness=softness), held)
+        best = WIDTHS[int(errors.argmin())]
+        note(f"Cross-validation chose `softness` = {best:g}.")
+        return best
+
+
+def _squared_error(tree: Tree, data: TrainingSet) -> float:
+    (values, probabilities), actual = tree.predict(data), data.cells(tree.schema.target)
+    if probabilities is None:
+        return float(data.row_weights() @ (values - actual) ** 2)
+    hits = actual[:, None] == np.arange(probabilities.shape[1])
+    return float(data.row_weights() @ ((probabilities - hits) ** 2).sum(axis=1))
+
+
+def _sigmoids(tree: Tree, data: TrainingSet) -> tuple[Floats, Floats]:
     """By key: the middle of the gap that each numeric cut lies in, and its input's deviation in its node."""
     splits, (row, end, share) = tree.splits, tree.reach(data)
     mid, sd = np.full((2, len(splits.key)), np.nan)
@@ -46,8 +108,3 @@ def sigmoids(tree: Tree, data: TrainingSet) -> tuple[Floats, Floats]:
             mid[cuts] = midpoints(values[above - 1], values[above])
             sd[cuts] = moments(cells[known], weight[inside][known]).sd
     return mid, sd
-
-
-def by_sigmoids(mid: Floats, sd: Floats, softness: float) -> Softness:
-    """Sigmoids ``softness`` deviations wide. At 0 no cut is soft."""
-    return Softness("sigmoid", mid if softness else np.full_like(mid, np.nan), softness * sd, softness * sd)

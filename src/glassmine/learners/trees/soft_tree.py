@@ -1,0 +1,239 @@
+"""A soft decision tree (Irsoy, Yıldız and Alpaydın, 2012): each split is a learnt gate on all the inputs.
+
+Departures: gates are fitted by L-BFGS-B under a lasso, not by stochastic descent; all gates are fitted again after
+each split; the heaviest leaf is tried first; and a split is kept if it gains more than chance on held-out rows.
+"""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+from msgspec.structs import replace
+from scipy import sparse
+
+from glassmine.base.arrays import Flags, Floats, Ints
+from glassmine.base.blas import serial_blas
+from glassmine.base.errors import GlassmineError
+from glassmine.base.notices import note, silenced
+from glassmine.base.progress import progress
+from glassmine.base.words import quoted
+from glassmine.data.column import Column
+from glassmine.data.dataset import TrainingSet
+from glassmine.data.folds import stratified_folds
+from glassmine.forms.coding import Coder, Coding
+from glassmine.forms.tree_gates import GatedTree, deviations, second_children
+from glassmine.learners.coding import UNSCALED, MaxLevels, Moments, learn_coding, moments
+from glassmine.learners.method import MaxDepth, MaxRules, Method, MinLeaf, MinSplit
+from glassmine.learners.trees import cart
+from glassmine.learners.trees.settings import Limits, TreeSettings
+from glassmine.learners.trees.soft_gates import Rows, Shape, fitted
+from glassmine.learners.trees.softening import agreement
+
+HELD_OUT = 3  # one row in so many
+MOST_GROWING = 15_000  # rows that decide the shape; the last fit has all
+TRIAL_STEPS, JOINT_STEPS, LAST_STEPS = 30, 60, 150
+ERRORS = 1.0  # standard errors by which a split must lower the held-out loss
+LEAST_GAIN = 0.001  # and the share of the root's loss
+IMITATING_RULES = 16
+TWIG = np.array([-1, 0, 0])
+
+
+class SoftSettings(TreeSettings, frozen=True, kw_only=True):
+    max_depth: MaxDepth = 8
+    max_rules: MaxRules = 32
+    min_split: MinSplit = 10
+    min_leaf: MinLeaf = 5
+    sparsity: Annotated[
+        float, Meta(ge=0, le=1e6, description="Lasso penalty on the gates' weights. More leaves fewer terms.")
+    ] = 1.0
+    max_levels: MaxLevels = 32
+
+
+@dataclasses.dataclass(frozen=True)
+class _Grower:
+    """``barred`` are the coded columns that ``first_split`` keeps from the root."""
+
+    settings: SoftSettings
+    limits: Limits
+    rows: Rows
+    held: Rows
+    barred: Flags | None
+    n_numbers: int
+    rng: np.random.Generator
+    share: float  # of the table's rows that are in `rows`
+
+    def grow(self) -> Shape:
+        shape = Shape(
+            np.array([-1]), np.zeros((0, self.rows.coded.shape[1])), np.zeros((1, len(self.rows.target)))
+        )
+        shape, depth, untried = self.refit(shape), [0], [True]
+        least = LEAST_GAIN * np.average(self.rows.losses(shape), weights=self.rows.weight)
+        with progress("Growing gates", None) as advance:
+            while any(untried) and len(depth) < (self.settings.max_rules or np.inf):
+                sizes = self.sizes(shape)
+                leaf = int(np.where(untried, sizes, -1).argmax())
+                untried[leaf] = False
+                fewest = max(self.settings.min_split, 2 * self.settings.min_leaf)
+                if depth[leaf] >= self.limits.deepest or sizes[leaf] < fewest:
+                    continue
+                larger = self.refit(shape.grafted(leaf, self.twig(shape, leaf)))
+                forced = self.limits.forced and len(depth) == 1
+                if self.sizes(larger).min() >= self.settings.min_leaf and (
+                    forced or self.gains(shape, larger, least)
+                ):
+                    shape = larger
+                    depth[leaf : leaf + 1], untried[leaf : leaf + 1] = [depth[leaf] + 1] * 2, [True] * 2
+                advance(1)
+        return shape
+
+    def sizes(self, shape: Shape) -> Floats:
+        """About how many of the table's rows each leaf gets."""
+        return self.rows.reach(shape)[shape.leaves] @ self.rows.weight / self.share
+
+    def refit(self, shape: Shape) -> Shape:
+        return fitted(shape, self.rows, self.settings.sparsity, self.barred, JOINT_STEPS)[0]
+
+    def gains(self, shape: Shape, larger: Shape, least: float) -> bool:
+        weight = self.held.weight / self.held.weight.sum()
+        gain = self.held.losses(shape) - self.held.losses(larger)
+        return bool(weight @ gain > max(least, ERRORS * np.linalg.norm(weight * (gain - weight @ gain))))
+
+    def twig(self, shape: Shape, leaf: int) -> Shape:
+        """The best gate and two leaves to stand for a leaf, with the rest of the tree held still."""
+        ends, own = self.rows.reach(shape)[shape.leaves], shape.scores[leaf]
+        scores = shape.scores.T @ ends
+        rows = dataclasses.replace(self.rows, entering=ends[leaf], outside=scores - np.outer(own, ends[leaf]))
+        weight, shortfall = rows.weight * ends[leaf], -rows.errors(scores)[1]
+        shortfall -= (shortfall @ weight / weight.sum())[:, None]
+        direction = np.linalg.eigh(shortfall * weight @ shortfall.T)[1][:, -1]
+        barred = self.barred if len(shape.scores) == 1 else None
+        trials = []
+        for gate in self.openings(direction @ shortfall * weight, weight, barred):
+            start = Shape(TWIG, gate[None], np.array([own + direction / 2, own - direction / 2]))
+            trials.append(fitted(start, rows, self.settings.sparsity, barred, TRIAL_STEPS))
+        return min(trials, key=lambda trial: trial[1])[0]
+
+    def openings(self, pull: Floats, weight: Floats, barred: Flags | None) -> Iterator[Floats]:
+        """Gates to start from: along the residuals' trend, at their best single cut, and at random."""
+        coded = self.rows.coded
+        allowed = np.ones(coded.shape[1]) if barred is None else ~barred
+        for slopes in (coded.T @ pull * allowed, self.rng.normal(size=len(allowed)) * allowed):
+            centre, spread = moments(coded @ slopes, weight)
+            slopes[0] -= centre
+            yield 2 * slopes / (spread or 1)
+        best, gate = 0.0, np.zeros(len(allowed))
+        for column in np.flatnonzero(allowed[1 : 1 + self.n_numbers]) + 1:
+            cells = coded[:, [column]].toarray()[:, 0]
+            order = np.argsort(cells, kind="stable")
+            total, below = np.cumsum(pull[order])[:-1], np.cumsum(weight[order])[:-1]
+            gain = total**2 / ((below + 1) * (weight.sum() - below + 1)) * (np.diff(cells[order]) > 0)
+            if gain[at := gain.argmax()] > best:
+                best, gate = gain[at], np.zeros(len(allowed))
+                gate[[0, column]] = 4 * np.sign(total[at]) * np.array([cells[order[at : at + 2]].mean(), -1])
+        if best:
+            yield gate
+
+
+@serial_blas()
+def fit(data: TrainingSet, settings: SoftSettings) -> GatedTree:
+    limits, rng = Limits(data, settings), np.random.default_rng(settings.random_state)
+    coding = learn_coding(data, settings.max_levels)
+    scale = moments(data.target.cells, data.weights) if data.schema.regression else UNSCALED
+    rows, barred = _rows(data, coding, scale), None
+    if limits.forced:
+        barred = np.array(
+            [False, *(data.inputs[c.input].name != settings.first_split for c in coding.columns)]
+        )
+    held = stratified_folds(data, HELD_OUT, rng) == HELD_OUT - 1
+    growing, testing = (
+        np.sort(rng.permutation(np.flatnonzero(side))[:MOST_GROWING]) for side in (~held, held)
+    )
+    shape = Shape(np.array([-1]), np.zeros((0, coding.width)), np.zeros((1, len(rows.target))))
+    if len(testing) and coding.columns:
+        parts, share = (rows.take(growing), rows.take(testing)), len(growing) / data.n_rows
+        shape = _Grower(settings, limits, *parts, barred, len(coding.numbers), rng, share).grow()
+    shape = fitted(shape, rows, settings.sparsity, barred, LAST_STEPS)[0]
+    if limits.forced and not shape.gates[:1, 1:].any():
+        raise GlassmineError(
+            f"No gate on {quoted(settings.first_split)} separates the target within the limits on the tree's size. "
+            "Relax `sparsity`, `min_leaf`, `min_split`, `max_depth` or `max_rules`, or drop `first_split`."
+        )
+    tree = _form(data, coding, shape, rows, scale)
+    if tree.size > 1:
+        return _imitated(tree, data, np.flatnonzero(~held), testing)
+    if settings.max_depth == 0 or settings.max_rules == 1:
+        why = "`max_depth` or `max_rules` allows no more"
+    else:
+        why = "no gate within `min_split` and `min_leaf` gained more than a standard error on held-out rows"
+    note(remark := f"The tree is a single leaf, because {why}.")
+    return replace(tree, remark=remark, scores=_plain_leaf(tree))
+
+
+def _plain_leaf(tree: GatedTree) -> Floats:
+    """The scores that give the training rows' own mean or mix."""
+    return tree.values if tree.schema.regression else np.log(tree.values)
+
+
+def _rows(data: TrainingSet, coding: Coding, scale: Moments) -> Rows:
+    blocks = [sparse.csr_array(block.dense(coding.width)) for block in Coder(coding, data.schema, data)]
+    if data.schema.regression:
+        target = (data.target.cells[None] - scale.mean) / (scale.sd or 1)
+    else:
+        target = (np.arange(len(data.schema.classes))[:, None] == data.target.cells).astype(np.float64)
+    weight = data.row_weights() / data.row_weights().mean()
+    return Rows(sparse.vstack(blocks, format="csr"), target, weight, data.schema.regression)
+
+
+def _form(data: TrainingSet, coding: Coding, shape: Shape, rows: Rows, scale: Moments) -> GatedTree:
+    """The tree without the columns that no gate reads.
+
+    An input's merit is the deviation that it adds to each gate, times that gate's bearing on the scores.
+    """
+    second, reach = second_children(shape.parent), rows.reach(shape) * data.row_weights()
+    weight = np.maximum(reach.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+    values = reach @ rows.target.T / weight
+    gates, scores = np.zeros((coding.width, len(second))), np.zeros_like(values)
+    gates[:, second > 0], scores[second == 0] = shape.gates.T, shape.scores
+
+    inner = np.flatnonzero(second)
+    bearing = weight[inner, 0] * np.linalg.norm(values[inner + 1] - values[second[inner]], axis=1)
+    spreads, merit = shape.gates * np.append(0, deviations(coding)), np.zeros(len(data.inputs))
+    parts = {i: np.linalg.norm(spreads[:, group], axis=1) for i, group in coding.positions().items()}
+    for i, part in parts.items():
+        merit[i] = bearing @ (part / np.maximum(np.linalg.norm(spreads, axis=1), np.finfo(float).tiny))
+
+    counts = weight if data.schema.regression else values * weight
+    values, scores = values * scale.sd + scale.mean, (scores * scale.sd + scale.mean) * (second == 0)[:, None]
+    read = np.flatnonzero(gates.any(axis=1) | (np.arange(coding.width) == 0))
+    return GatedTree(data.schema, coding.only(read), shape.parent, gates[read], scores, counts, values, merit)
+
+
+def _imitated(tree: GatedTree, data: TrainingSet, shaping: Ints, testing: Ints) -> GatedTree:
+    """With a hard tree that is grown on its predictions, for its rules."""
+    answers = Column(data.target.field, tree.predict(data).values)
+    copy = dataclasses.replace(
+        data, columns=(*(data[field.name] for field in tree.used()), answers), costs=()
+    )
+    if not copy.inputs:
+        copy = copy.with_inputs(data.inputs)
+    settings = cart.CartSettings(max_rules=IMITATING_RULES, min_split=2, min_leaf=1, surrogates=0)
+    with silenced():
+        imitation = cart.fit(copy.take(shaping), settings)
+    tested = data.take(testing)
+    values = imitation.predict(tested)
+    if not data.schema.regression:  # the imitation knows only the classes that were predicted
+        position = np.array([data.schema.classes.index(level) for level in imitation.schema.classes])
+        values = values._replace(values=position[values.values])
+    return replace(tree, imitation=imitation, agreement=agreement(values, tree.predict(tested), tested))
+
+
+METHOD = Method(
+    name="soft-tree",
+    title="soft tree",
+    summary="A small tree of learnt gates on several inputs at once, with smooth predictions.",
+    settings=SoftSettings,
+    fit=fit,
+    problems=("classification", "regression"),
+)
