@@ -23,8 +23,8 @@ class _StandardError(logging.Handler):
         print(record.getMessage(), file=sys.stderr)
 
 
-def run(arguments: Sequence[str]) -> int:
-    """Run one command and return its exit status."""
+def application() -> App:
+    """Each module of ``commands`` defines the command of its name."""
     app = App(
         name="glassmine",
         help="A table goes in. Readable, tested knowledge comes out. Start with: glassmine demo",
@@ -35,10 +35,15 @@ def run(arguments: Sequence[str]) -> int:
     )
     for module in pkgutil.iter_modules(commands.__path__):
         app.command(getattr(importlib.import_module(f"{commands.__name__}.{module.name}"), module.name))
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
     handler = _StandardError()
     logger.addHandler(handler)
     try:
-        app(arguments, exit_on_error=False, print_error=False)
+        application()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (GlassmineError, CycloptsError) as refusal:
         print(f"glassmine: {refusal}", file=sys.stderr)

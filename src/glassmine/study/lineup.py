@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.words import quoted
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.schema import Schema
 from glassmine.evaluation.comparison import BASELINE
 from glassmine.learners.method import Method
 from glassmine.learners.registry import find_method, method_names, problem_of
@@ -17,11 +18,15 @@ USUAL = ("cart", "c50", "logistic", "linear", "mlp")
 
 
 class Entry(NamedTuple):
-    """One of our methods with its own settings, or a scikit-learn estimator."""
+    """One of our methods with its own settings, or a scikit-learn estimator.
+
+    ``written`` is the kind and the text of a model that a person made, such as ``("rules", "IF ...")``.
+    """
 
     method: Method[Any] | None
     settings: Mapping[str, Any]
     estimator: Any = None
+    written: tuple[str, str] | None = None
 
 
 def named(methods: Methods) -> dict[str, Entry]:
@@ -70,13 +75,40 @@ def with_shared(
     }
 
 
+def knowing(entries: Mapping[str, Entry], whole: Schema) -> dict[str, Entry]:
+    """Tell written models of the whole table, since a fold may lack a level that they name."""
+    return {
+        label: entry
+        if entry.written is None
+        else _written(*entry.written, whole)._replace(settings=entry.settings)
+        for label, entry in entries.items()
+    }
+
+
+def repeatable(entries: Mapping[str, Entry], seed: int) -> Methods:
+    """The ``methods`` that give these entries again. Other libraries' estimators are not data."""
+    wishes: dict[str, dict[str, Any]] = {}
+    for label, (method, settings, _, written) in entries.items():
+        if written is not None:
+            wishes[label] = dict([written])
+        elif method is not None:
+            own = {name: value for name, value in settings.items() if (name, value) != ("random_state", seed)}
+            wishes[label] = own if label == method.name else {"method": method.name} | own
+    return wishes if any(wishes.values()) else list(wishes)
+
+
+def _written(kind: str, text: str, whole: Schema | None) -> Entry:
+    from glassmine.learners.rules.written import written
+
+    return Entry(written(text, whole), {}, written=(kind, text))
+
+
 def _entry(label: str, wish: Any) -> Entry:
     if isinstance(wish, str):
         return Entry(find_method(wish), {})
-    if isinstance(wish, Mapping) and list(wish) == ["rules"]:
-        from glassmine.learners.rules.written import written
-
-        return Entry(written(str(wish["rules"])), {})
+    if isinstance(wish, Mapping) and list(wish) in (["rules"],):
+        ((kind, text),) = wish.items()
+        return _written(kind, str(text), None)
     if isinstance(wish, Mapping):
         return Entry(
             find_method(str(wish.get("method", label))), {k: v for k, v in wish.items() if k != "method"}
