@@ -1,4 +1,4 @@
-"""How C5.0 scores a split, groups the levels of a nominal input, and chooses among inputs.
+"""How C4.5 and C5.0 score a split, and how C5.0 groups levels and chooses among inputs.
 
 ``disorder`` is entropy in bits times weight. A gain is disorder removed, over the whole weight of the node.
 """
@@ -230,10 +230,10 @@ def score_cuts(found: tuple[Floats, ...], weight: Floats, numeric: Flags, scores
 
 
 @kernel
-def choose(scores: Floats, weight: Floats, largeness: float, chosen: Ints) -> None:
+def choose(scores: Floats, weight: Floats, mean_part: float, naming_part: float, chosen: Ints) -> None:
     """The input with the best gain ratio among those that gain enough, or -1.
 
-    On small data "enough" is the mean gain; as ``largeness`` goes to 1, it is the cost of naming an input.
+    "Enough" is a part of the mean gain, plus a part of the cost of naming an input.
     """
     for node in range(len(weight)):
         gain, possible, total = scores[GAIN, node], 0, 0.0
@@ -244,7 +244,7 @@ def choose(scores: Floats, weight: Floats, largeness: float, chosen: Ints) -> No
         chosen[node], top = -1, 0.0
         if not possible:
             continue
-        enough = (1 - largeness) * total / possible + 0.9 * largeness * np.log2(possible * 1.0) / weight[node]
+        enough = mean_part * total / possible + naming_part * np.log2(possible * 1.0) / weight[node]
         for j in range(len(gain)):
             if gain[j] < max(LEAST_GAIN, NEARLY * enough):
                 continue

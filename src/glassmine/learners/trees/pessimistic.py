@@ -1,5 +1,6 @@
 """Quinlan's pruning by pessimistic estimates of error, with subtree raising, and C5.0's global pass."""
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from glassmine.learners.trees.inputs import Inputs
 # Quinlan's programs interpolate the normal deviate of a confidence level in this table.
 LEVELS = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
+EMPTY = 1e-6  # a branch lighter than this has no rows
 
 
 class Estimator(NamedTuple):
@@ -26,10 +28,18 @@ class Estimator(NamedTuple):
     deviate: float
     min_leaf: float  # lighter branches are pooled
     class_weight: Floats
+    raising: bool
+    c45: bool  # whether by the rules of C4.5, or those of C5.0
 
     @staticmethod
-    def of(confidence: float, min_leaf: float, class_weight: Floats) -> "Estimator":
-        return Estimator(confidence, float(np.interp(confidence, LEVELS, DEVIATES)), min_leaf, class_weight)
+    def of_c45(confidence: float, raising: bool, class_weight: Floats) -> "Estimator":
+        deviate = max(-NormalDist().inv_cdf(confidence), 0.0)
+        return Estimator(confidence, deviate, EMPTY, class_weight, raising, c45=True)
+
+    @staticmethod
+    def of_c50(confidence: float, min_leaf: float, class_weight: Floats) -> "Estimator":
+        deviate = float(np.interp(confidence, LEVELS, DEVIATES))
+        return Estimator(confidence, deviate, min_leaf, class_weight, raising=True, c45=False)
 
     def errors(self, totals: Floats) -> Floats:
         """The training errors of each node as a leaf."""
@@ -99,23 +109,36 @@ class Orders(NamedTuple):
 
 def collapse(forest: Forest, estimator: Estimator, first: int = 0) -> None:
     """Make a leaf of every subtree, from the node ``first`` on, that saves next to no training errors."""
-    forest_kernels.collapse(forest.first_child, forest.arity, estimator.errors(forest.totals), first)
+    errors = estimator.errors(forest.totals)
+    bar = errors - 1e-3 if estimator.c45 else 0.999 * errors
+    kernels.collapse(forest.first_child, forest.arity, errors, bar, first)
 
 
 def prune(
-    forest: Forest, inputs: Inputs, weight: Floats, estimator: Estimator, splitter: Splitter, keep_root: bool
+    forest: Forest,
+    inputs: Inputs,
+    rows: Ints,
+    weight: Floats,
+    estimator: Estimator,
+    splitter: Splitter | None,
+    keep_root: bool,
 ) -> Forest:
     """Prune bottom-up: a subtree gives way to a leaf, or to its heaviest branch, if that is estimated no worse.
 
-    A light branch that is raised keeps only its test, and is grown again below it. The kernel goes as far as
-    it can without those new subtrees; they are then grown all together, and it goes on.
+    The tree is counted afresh on ``rows``; ``weight`` is by row. Given a ``splitter``, a light branch that
+    is raised keeps only its test, and is grown again below it. The kernel goes as far as it can without those
+    new subtrees; they are then grown all together, and it goes on.
     """
-    n_rows = len(weight)
-    verdicts = Verdicts(np.array([kernels.NEW]), np.array([True]), np.zeros(1))
+    n_rows = len(rows)
+    forest.totals[0] = np.bincount(inputs.label[rows], weight[rows], inputs.n_classes)
+    verdicts = Verdicts(np.array([kernels.NEW]), np.array([splitter is not None]), np.zeros(1))
     while forest.arity[0] and verdicts.state[0] != kernels.SETTLED:
         checkpoint()
         size = len(forest.arity)
-        verdicts, walk = verdicts.extended(size), _walk(weight, size, inputs.n_classes)
+        verdicts, walk = (
+            verdicts.extended(size),
+            _walk(rows.astype(np.uint32), weight, size, inputs.n_classes),
+        )
         orders = Orders(
             np.empty(size, np.int64), np.empty(size, np.int64), np.empty(n_rows, np.uint32), np.empty(n_rows)
         )
@@ -123,7 +146,7 @@ def prune(
             inputs, *forest.links, forest.totals, forest.splits.arrays, estimator, verdicts, walk
         )
         count = kernels.prune(pruning, keep_root, orders)
-        if count:
+        if count and splitter is not None:
             nodes, sizes = orders.node[:count], orders.size[:count]
             cases = slice(sizes.sum())
             roots = Frontier.of(inputs, sizes, orders.row[cases], orders.weight[cases], walk.depth[nodes])
@@ -134,8 +157,7 @@ def prune(
     return forest
 
 
-def _walk(weight: Floats, size: int, n_classes: int) -> Walk:
-    rows = np.arange(len(weight), dtype=np.uint32)
+def _walk(rows: Array, weight: Floats, size: int, n_classes: int) -> Walk:
     by_row: list[Array] = [rows, weight.copy(), np.empty(len(rows), np.int64), np.empty_like(rows)]
     by_node: list[Array] = [
         *np.zeros((8, size), np.int64),

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glassmine.base.arrays import Floats
+from glassmine.base.arrays import Floats, Ints
 from glassmine.base.kernels import kernel
 from glassmine.learners.trees.inlining import inlined, int64, prefetch, uint64
 
@@ -18,6 +18,19 @@ LIGHTEST_RAISED = 0.1  # of the node's weight
 REGROWN_BELOW = 0.95
 SLACK = 1e-9
 AHEAD = 16  # rows that are fetched before they are needed
+
+
+@kernel
+def collapse(first_child: Ints, arity: Ints, errors: Floats, bar: Floats, first: int) -> None:
+    """``errors`` come in as those of each node as a leaf. A subtree stays only if its own are under ``bar``."""
+    for node in range(len(arity) - 1, first - 1, -1):
+        below = 0.0
+        for child in range(first_child[node], first_child[node] + arity[node]):
+            below += errors[child]
+        if arity[node] and below < bar[node]:
+            errors[node] = below
+        else:
+            arity[node] = 0
 
 
 @kernel
@@ -115,13 +128,20 @@ def _settled_estimate(p: "Pruning", node: int) -> float:
 
 @inlined
 def _raisable(p: "Pruning", node: int) -> int:
-    """The heaviest branch that is split, unless it is light or cuts the same input again; or -1."""
+    """The branch that may take a node's place, or -1.
+
+    For C4.5 it is the last of the heaviest, if that is split. For C5.0 it is the heaviest that is split,
+    unless it is light or cuts the same input again.
+    """
     own, best, bar = _column(p, node), -1, LIGHTEST_RAISED * _weight(p.estimator, p.totals, node) - SLACK
     for child in range(p.first_child[node], p.first_child[node] + p.arity[node]):
         weight = _weight(p.estimator, p.totals, child)
-        if p.arity[child] and weight > bar and (p.inputs.nominal[own] or _column(p, child) != own):
+        if p.estimator.c45:
+            if best < 0 or weight > bar:
+                best, bar = child, weight - SLACK
+        elif p.arity[child] and weight > bar and (p.inputs.nominal[own] or _column(p, child) != own):
             best, bar = child, weight + SLACK
-    return best
+    return best if p.estimator.raising and p.arity[best] else -1
 
 
 @inlined
@@ -269,19 +289,19 @@ def _estimate(estimator: "Estimator", counts: Floats, node: int) -> float:
         return 0.0
     errors = max(n - counts[node, best], 0.0)
     # Class weights differ only where there are two classes, so every error has the same one.
-    return _upper_limit(n, errors, estimator.confidence, estimator.deviate) * factor[1 - min(best, 1)]
+    return _upper_limit(n, errors, estimator) * factor[1 - min(best, 1)]
 
 
 @inlined
-def _upper_limit(n: float, errors: float, confidence: float, z: float) -> float:
+def _upper_limit(n: float, errors: float, estimator: "Estimator") -> float:
     """The upper confidence limit of the number of errors in ``n`` cases."""
-    e = max(errors, 1.0)
+    e, z = max(errors, 1.0), estimator.deviate
     if e + 0.5 >= n:
-        limit = e + 0.67 * (n - e)
+        limit = max(n, e) if estimator.c45 else e + 0.67 * (n - e)
     else:
         f = e + 0.5
         limit = n * (f + z * z / 2 + z * np.sqrt(f * (1 - f / n) + z * z / 4)) / (n + z * z)
     if errors >= 1:
         return limit
-    none = n * (1 - confidence ** (1 / n))
+    none = n * (1 - estimator.confidence ** (1 / n))
     return none + errors * (limit - none)

@@ -1,0 +1,112 @@
+"""Quinlan's C4.5, release 8 (1993, 1996), with the conventions of Weka's J48.
+
+Departures: values that lie close are tied only in short runs, so that tiny or dense ones can be cut; ordered levels are cut like numbers; an empty branch is
+left out; and with two classes, costs weigh the rows as they do in C5.0.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from glassmine.base.arrays import Flags, Floats, Ints
+from glassmine.data.column import Column
+from glassmine.data.dataset import TrainingSet
+from glassmine.forms.tree import Tree
+from glassmine.learners.method import Method
+from glassmine.learners.trees import pessimistic
+from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.growth import grow
+from glassmine.learners.trees.inputs import Inputs
+from glassmine.learners.trees.quinlan import (
+    MANY_LEVELS,
+    GainRatioSplitter,
+    Grower,
+    QuinlanSettings,
+    nominal_levels,
+    size_limits,
+)
+from glassmine.learners.trees.settings import Limits
+
+BELOW_MEAN = 1e-3  # how far a split's gain may fall short of the mean
+TIE = 1e-6
+GAP = 1e-5  # no cut goes between values this close
+LONGEST_TIE = 3  # distinct values
+
+
+class C45Settings(QuinlanSettings, frozen=True, kw_only=True):
+    prune: Annotated[bool, Meta(description="Whether to prune by estimated errors.")] = True
+    raising: Annotated[
+        bool, Meta(description="Whether pruning may put a node's heaviest branch in its place.")
+    ] = True
+
+
+@dataclass(frozen=True)
+class C45Splitter(GainRatioSplitter):
+    """The best gain ratio among the splits of at least the mean gain."""
+
+    averaged: Flags  # the inputs that count towards that mean
+
+    @staticmethod
+    def of(data: TrainingSet, settings: C45Settings, class_weight: Floats) -> "C45Splitter":
+        many, none = nominal_levels(data) >= MANY_LEVELS * data.n_rows, np.zeros(len(data.inputs), np.bool_)
+        return C45Splitter(
+            Limits(data, settings),
+            *size_limits(data, settings, class_weight),
+            purity=1 - 1e-9,
+            by_range=none,
+            grouped=none,
+            unusable=none,
+            averaged=~many | many.all(),
+        )
+
+    def pick(self, frontier: Frontier, scores: Floats) -> Ints:
+        gain, information, branches = scores
+        valid = (branches > 0) & (frontier.inputs.nominal | (gain > TIE))
+        counted = valid & (self.averaged | (self.limits.forced & (frontier.depth == 0))[:, None])
+        n = counted.sum(axis=1, keepdims=True)
+        enough = (n > 0) & (
+            gain >= (gain * counted).sum(axis=1, keepdims=True) / np.maximum(n, 1) - BELOW_MEAN
+        )
+        ratio = np.divide(gain, information, out=np.zeros_like(gain), where=valid & enough)
+        best = ratio.max(axis=1)
+        return np.where(best > TIE, np.argmax(ratio >= best[:, None] - TIE, axis=1), -1)
+
+
+def fit(data: TrainingSet, settings: C45Settings) -> Tree:
+    grower, rows = Grower(data, Inputs.of(data.with_inputs(map(_tied, data.inputs)))), np.arange(data.n_rows)
+    splitter = C45Splitter.of(data, settings, grower.class_weight)
+    estimator = pessimistic.Estimator.of_c45(settings.confidence, settings.raising, grower.class_weight)
+    forest, forced = grow(grower.root(rows, grower.weight), splitter), splitter.limits.forced
+    grew = bool(forest.arity[0])
+    pessimistic.collapse(forest, estimator, first=int(forced))
+    if settings.prune:
+        forest = pessimistic.prune(forest, grower.inputs, rows, grower.weight, estimator, None, forced)
+    return grower.tree(forest, splitter.limits, grew)
+
+
+def _tied(column: Column) -> Column:
+    """The column with each short run of close values raised to its last.
+
+    A run must be narrower than the gap below it, so that a cut halfway to it leaves all of it on one side.
+    """
+    codes, distinct = column.ranking
+    apart = distinct[:-1] + GAP < distinct[1:]
+    if apart.all():
+        return column
+    last = np.flatnonzero(np.append(apart, True))
+    sizes = np.diff(last, prepend=-1)
+    before, first = distinct[np.maximum(last - sizes, 0)], distinct[last - sizes + 1]
+    short = (sizes <= LONGEST_TIE) & (before / 2 + distinct[last] / 2 < first)
+    values = np.where(np.repeat(short, sizes), np.repeat(distinct[last], sizes), distinct)
+    return Column(column.field, np.append(values, np.nan).take(codes))
+
+
+METHOD = Method(
+    name="c45",
+    title="C4.5 tree",
+    summary="A branch for each level, chosen by gain ratio, with pessimistic pruning and subtree raising.",
+    settings=C45Settings,
+    fit=fit,
+)

@@ -1,0 +1,136 @@
+"""Growing and pruning one tree as C5.0, release 2.07, does: alone, for rules, or as a trial of boosting.
+
+Departures: arithmetic is in double precision; a cost below 1 is used as given; counts are reported in the
+user's own weights; and an input with over a hundred levels at a node has them pooled before they are grouped.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from glassmine.base.arrays import Flags, Floats, Ints
+from glassmine.data.dataset import TrainingSet
+from glassmine.forms.form import decide
+from glassmine.forms.tree import Tree
+from glassmine.learners.trees import forest_kernels, pessimistic
+from glassmine.learners.trees import gain_ratio_kernels as kernels
+from glassmine.learners.trees.forest import Forest
+from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.growth import grow
+from glassmine.learners.trees.inputs import Inputs
+from glassmine.learners.trees.quinlan import (
+    MANY_LEVELS,
+    GainRatioSplitter,
+    Grower,
+    QuinlanSettings,
+    nominal_levels,
+    size_limits,
+)
+from glassmine.learners.trees.settings import Limits
+
+PURE = 0.999
+
+
+class C50Settings(QuinlanSettings, frozen=True, kw_only=True):
+    subsets: Annotated[bool, Meta(description="Whether a branch may hold several levels of an input.")] = True
+    global_pruning: Annotated[bool, Meta(description="Whether to prune the tree as a whole once more.")] = (
+        True
+    )
+    winnow: Annotated[
+        bool, Meta(description="Whether to drop first the inputs that a trial tree can spare.")
+    ] = False
+
+
+@dataclass(frozen=True)
+class C50Splitter(GainRatioSplitter):
+    """A split must gain ``mean_part`` of the mean gain, plus ``naming_part`` of the bits that name an input."""
+
+    mean_part: float
+    naming_part: float
+    leaves_per_case: float = np.inf  # that a node may have, in later trials of boosting
+
+    @staticmethod
+    def of(data: TrainingSet, settings: C50Settings, class_weight: Floats) -> "C50Splitter":
+        levels = nominal_levels(data)
+        many = (levels > 0) & (levels + 1 >= MANY_LEVELS * data.n_rows) & (not settings.subsets)
+        largeness = min(max((data.n_rows // len(class_weight) - 500) / 500, 0.0), 1.0)
+        return C50Splitter(
+            Limits(data, settings),
+            *size_limits(data, settings, class_weight),
+            purity=PURE,
+            by_range=np.array([not field.categorical for field in data.schema.inputs]),
+            grouped=(levels >= 3) & settings.subsets,
+            unusable=many & ~many.all(),
+            mean_part=1 - largeness,
+            naming_part=0.9 * largeness,
+        )
+
+    def without(self, inputs: Flags) -> "C50Splitter":
+        return replace(self, unusable=self.unusable | inputs)
+
+    def _most_leaves(self, nodes: Frontier) -> Floats:
+        return np.rint(np.maximum(self.weights(nodes), kernels.SLACK) * self.leaves_per_case)
+
+    def splittable(self, nodes: Frontier) -> Flags:
+        return super().splittable(nodes) & (self._most_leaves(nodes) >= 2)
+
+    def pick(self, frontier: Frontier, scores: Floats) -> Ints:
+        chosen = np.empty(len(frontier), np.int64)
+        scores[kernels.GAIN] *= scores[kernels.BRANCHES] <= self._most_leaves(frontier)[:, None] + 1
+        kernels.choose(scores, self.weights(frontier), self.mean_part, self.naming_part, chosen)
+        return chosen
+
+
+class C50Grower(Grower):
+    """``dropped`` marks the inputs that winnowing has removed."""
+
+    def __init__(self, data: TrainingSet, settings: C50Settings, dropped: Flags) -> None:
+        super().__init__(data, Inputs.of(data))
+        self.settings, self.splitter = (
+            settings,
+            C50Splitter.of(data, settings, self.class_weight).without(dropped),
+        )
+        least = self.splitter.search.min_leaf
+        self.estimator = pessimistic.Estimator.of_c50(settings.confidence, least, self.class_weight)
+
+    def grown(self, splitter: C50Splitter, rows: Ints, weight: Floats) -> tuple[Forest, bool]:
+        """An unpruned tree on these rows, and whether its root found any split."""
+        forest = grow(self.root(rows, weight), splitter)
+        grew = bool(forest.arity[0])
+        pessimistic.collapse(forest, self.estimator, first=int(splitter.limits.forced))
+        return forest, grew
+
+    def pruned(
+        self, forest: Forest, rows: Ints, weight: Floats, regrower: C50Splitter | None = None
+    ) -> Forest:
+        """The tree pruned on these rows, which need not be those that grew it."""
+        forced = self.splitter.limits.forced
+        forest = pessimistic.prune(forest, self.inputs, rows, weight, self.estimator, regrower, forced)
+        if self.settings.global_pruning and not self.data.schema.costs:
+            pessimistic.prune_globally(forest, self.estimator, self.data.n_rows, forced)
+        return forest
+
+    def finished(self, forest: Forest, grew: bool, merge: bool) -> Tree:
+        """``merge`` asks that leaves of one class be merged even where levels are not grouped."""
+        if merge or self.settings.subsets:
+            self._merge_leaves(forest)
+        return self.tree(forest, self.splitter.limits, grew, smoothing=self.unit)
+
+    def single_tree(self, merge: bool = True) -> Tree:
+        rows = np.arange(self.data.n_rows)
+        forest, grew = self.grown(self.splitter, rows, self.weight)
+        return self.finished(self.pruned(forest, rows, self.weight, self.splitter), grew, merge)
+
+    def _merge_leaves(self, forest: Forest) -> None:
+        """Under a split of three levels or more, make one leaf of those that predict the same class."""
+        nodes, parent = forest.preorder()
+        totals, splits = forest.totals, forest.splits.arrays
+        filled = totals.sum(axis=1) > 0
+        own = totals[
+            np.where(filled[nodes], nodes, nodes[parent])
+        ]  # an empty leaf predicts as its parent does
+        label = np.empty(len(totals), np.int64)
+        label[nodes] = decide(own / own.sum(axis=1, keepdims=True), self.data.schema)
+        forest_kernels.merge_leaves(forest.links, splits, nodes, totals, filled, label, self.splitter.grouped)
