@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint stubs bench
+.PHONY: demo test lint stubs bench manual
 
 demo: .venv/installed
 	$(BIN)/glassmine demo -o out
@@ -18,6 +18,9 @@ lint: .venv/installed-dev
 stubs: .venv/installed-dev
 	$(BIN)/python -m glassmine.estimators.stub > src/glassmine/estimators/__init__.pyi
 	$(BIN)/ruff format --quiet src/glassmine/estimators/__init__.pyi
+
+manual: .venv/installed-dev
+	$(BIN)/mkdocs build --strict
 
 # RACES picks some, as in `make bench RACES="cart logistic"`.
 bench: .venv/installed-dev
