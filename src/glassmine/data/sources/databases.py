@@ -29,6 +29,11 @@ def load(source: object, reading: Reading, wanted: Wanted = None) -> Table:
     return _connected(source, lambda connection: _select(connection, reading, wanted), writing=False)
 
 
+def table_names(source: object) -> list[str]:
+    """The tables and views of the default schema."""
+    return _connected(source, lambda connection: _names(_sqlalchemy().inspect(connection)), writing=False)
+
+
 def store(frame: pl.DataFrame, destination: object, name: str) -> None:
     """Create a table and fill it, in one transaction. A table that exists is never touched."""
     _connected(destination, lambda connection: _create(connection, frame, name), writing=True)
@@ -69,10 +74,14 @@ def _select(connection: Any, reading: Reading, wanted: Wanted) -> Table:
     return Table(pl.DataFrame(columns), title, written=connection.dialect.name == "sqlite")
 
 
+def _names(inspector: Any) -> list[str]:
+    return [*inspector.get_table_names(), *inspector.get_view_names()]
+
+
 def _located(connection: Any, name: str | None) -> tuple[str | None, str]:
     """The schema and the name of an existing table or view."""
     inspector = _sqlalchemy().inspect(connection)
-    known = [*inspector.get_table_names(), *inspector.get_view_names()]
+    known = _names(inspector)
     if name is None:
         if len(known) == 1:
             return None, known[0]

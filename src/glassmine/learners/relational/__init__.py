@@ -1,0 +1,1 @@
+"""Inductive logic programming: Horn clauses learnt from several tables."""
