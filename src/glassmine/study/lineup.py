@@ -1,5 +1,6 @@
 """Who takes part in a comparison."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,7 +15,9 @@ from glassmine.learners.registry import find_method, method_names, problem_of
 Methods: TypeAlias = str | Sequence[Any] | Mapping[str, Any] | None
 
 # Quickest first, so that a time limit drops the slowest.
-USUAL = ("cart", "c50", "logistic", "linear", "mlp")
+USUAL = ("cart", "c50", "c50-rules", "logistic", "linear", "c50-boost", "mlp", "mlp-rules")
+EXTRACTED_CELLS = 1_000_000  # in a larger table, training a second network for its rules is not worth the wait
+TRIALS = ((3_000_000, 50), (30_000_000, 20), (math.inf, 10))  # of boosting, by the most cells
 
 
 class Entry(NamedTuple):
@@ -53,10 +56,13 @@ def named(methods: Methods) -> dict[str, Entry]:
 
 
 def suited(data: TrainingSet, everything: bool) -> dict[str, Entry]:
-    """The usual methods, or all, that can predict this target."""
-    names = dict.fromkeys([*USUAL, *method_names()] if everything else USUAL)
+    """The usual methods for a table of this size, or all, that can predict this target."""
+    cells = data.n_rows * len(data.inputs)
+    usual = [name for name in USUAL if name != "mlp-rules" or cells <= EXTRACTED_CELLS]
+    names = dict.fromkeys([*usual, *method_names()] if everything else usual)
     methods = (method for method in map(find_method, names) if problem_of(data.schema) in method.problems)
-    return {method.name: Entry(method, {}) for method in methods}
+    settings = {"c50-boost": {"trials": next(trials for most, trials in TRIALS if cells <= most)}}
+    return {method.name: Entry(method, settings.get(method.name, {})) for method in methods}
 
 
 def with_shared(
