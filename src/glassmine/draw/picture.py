@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 import re
 import threading
 import warnings
@@ -39,7 +40,7 @@ _STYLE: Any = {
     "ytick.color": MUTED,
     "legend.frameon": False,
 }
-_LARGEST_PNG = 12_000  # pixels a side
+_PNG_SIDE, _PNG_AREA = 60_000, 70e6  # the most pixels
 _drawing = threading.Lock()  # matplotlib's settings are global
 
 
@@ -95,7 +96,6 @@ class Picture:
             if kind == "svg":
                 warnings.filterwarnings("ignore", "Glyph .* missing")  # the viewer's fonts draw the text
                 metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-            figure.savefig(
-                buffer, format=kind, metadata=metadata, dpi=min(160, _LARGEST_PNG / max(self.size))
-            )
+            dpi = min(160, _PNG_SIDE / max(self.size), math.sqrt(_PNG_AREA / math.prod(self.size)))
+            figure.savefig(buffer, format=kind, metadata=metadata, dpi=dpi)
         return buffer.getvalue()

@@ -5,24 +5,29 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.ft2font import LoadFlags
 from matplotlib.patches import FancyBboxPatch
+from msgspec.structs import replace
 
 from glassmine.base.words import counted, rounded
 from glassmine.draw.picture import ACCENT, FAINT, INK, MUTED, Picture, colours
 from glassmine.forms.tree import Node, Tree
+from glassmine.logic.condition import Formula, OneOf, conditions
 
 MOST_LEAVES = 400
 DOWNWARDS = 5  # the most leaves that stand side by side
 # In inches, apart from the type size and the letters that fit a line of it.
 WIDTH, PAD, LINE, BAR, GAP, STEP = 1.9, 0.08, 0.145, 0.11, 0.1, 0.28
 POINTS, LETTERS = 8, 28
-MOST_LINES = 4
+MOST_LINES, MOST_LEVELS = 5, 30  # of a condition
 KEY_WIDTH = 1.6
 _GLUE = "\xa0"
 
@@ -102,28 +107,66 @@ def drawing(tree: Tree, nodes: Sequence[Node], max_leaves: int, max_depth: int |
     return Picture(f"The tree for {tree.schema.target.name}", size, paint)
 
 
-def _wrapped(text: str, lines: int, letters: int = LETTERS) -> list[str]:
-    """A comparison stays with its value, and a count with its noun."""
+def _inches(text: str, weight: str) -> float:
+    return sum(_advance(letter, weight) for letter in text)
+
+
+@cache
+def _advance(letter: str, weight: str) -> float:
+    """The width of a letter. One that the font lacks is taken to be square."""
+    font = get_font(findfont(FontProperties("DejaVu Sans", weight=weight)))
+    if not font.get_char_index(ord(letter)):
+        return POINTS / 72
+    return (
+        float(font.load_char(ord(letter), LoadFlags.NO_SCALE).horiAdvance) / font.units_per_EM * POINTS / 72
+    )
+
+
+def _wrapped(text: str, weight: str = "normal") -> list[str]:
+    """Lines that fit a box. A comparison stays with its value, and a count with its noun."""
     glued = re.sub(r"(?<=[<>=]) (?=[-\d])|(?<=\d) (?=rows?$)", _GLUE, text)
-    wrapped = textwrap.wrap(glued, letters, max_lines=lines, placeholder=" …", break_on_hyphens=False)
-    return [line.replace(_GLUE, " ") for line in wrapped] or [""]
+    for letters in range(LETTERS + 4, 0, -2):
+        lines = textwrap.wrap(glued, letters, break_on_hyphens=False)
+        if all(_inches(line, weight) <= WIDTH - 1.5 * PAD for line in lines):
+            break
+    return [line.replace(_GLUE, " ") for line in lines] or [""]
 
 
 def _shortened(text: str, letters: int) -> str:
-    return text if len(text) <= letters else text[: letters - 1] + "…"
+    """Both ends are kept, as long names often differ only at one."""
+    return text if len(text) <= letters else f"{text[: letters // 2]}…{text[-((letters - 1) // 2) :]}"
+
+
+def _heading(condition: Formula) -> list[str]:
+    """Where a condition is too long, its name gives way first and then its levels, but never its cut."""
+    few = not isinstance(condition, OneOf) or len(condition.levels) <= MOST_LEVELS
+    if few and len(lines := _wrapped(str(condition), "bold")) <= MOST_LINES:
+        return lines
+    text = str(condition)
+    if isinstance(condition, OneOf):
+        levels = [_shortened(level, LETTERS) for level in condition.levels[:MOST_LEVELS]]
+        brief = replace(condition, column=_shortened(condition.column, LETTERS + 12))
+        for kept in range(len(levels), 0, -1):
+            more = [f"… {len(condition.levels) - kept} more"] * (kept < len(condition.levels))
+            text = str(replace(brief, levels=(*levels[:kept], *more)))
+            if len(_wrapped(text, "bold")) <= MOST_LINES:
+                break
+    else:
+        for name in {part.column for part in conditions(condition)}:
+            text = text.replace(name, _shortened(name, LETTERS + 12))
+    return _wrapped(text, "bold")
 
 
 def _box(tree: Tree, node: Node, closed: bool, leaves: int) -> _Box:
-    details = _wrapped(f"{outcome(tree, node)}, {counted(node.weight, 'row')}", 3)
+    details = _wrapped(f"{_shortened(outcome(tree, node), 2 * LETTERS)}, {counted(node.weight, 'row')}")
     if closed and node.children:
         details.append(f"+ {leaves:,} leaves below")
     elif node.statistics:
         facts = [
-            f"{_shortened(name, LETTERS - len(text) - 2)} {text}" for name, text in node.statistics.items()
+            f"{_shortened(name, LETTERS - len(text) - 3)} {text}" for name, text in node.statistics.items()
         ]
-        details += _wrapped(", ".join(fact.replace(" ", _GLUE) for fact in facts), len(facts))
-    heading = _wrapped("all rows" if node.parent is None else str(node.condition), MOST_LINES, LETTERS - 2)
-    return _Box(node, heading, details, closed)
+        details += _wrapped(", ".join(fact.replace(" ", _GLUE) for fact in facts))
+    return _Box(node, ["all rows"] if node.parent is None else _heading(node.condition), details, closed)
 
 
 def _place_downwards(boxes: dict[int, _Box]) -> None:

@@ -121,11 +121,11 @@ def fit(data: TrainingSet, settings: QuestSettings) -> Tree:
         f"no input is significant at `alpha_split` = {settings.alpha_split:g}, shared among the tests, "
         "and can be cut within `min_split` and `min_leaf`"
     )
-    scores = _level_scores(data) if settings.score_levels == "once" else {}
+    scores = level_scores(data) if settings.score_levels == "once" else {}
     return fit_pruned(data, settings, partial(QuestSplitter, scores=scores), why_bare=why)
 
 
-def _level_scores(data: TrainingSet) -> dict[int, Floats]:
+def level_scores(data: TrainingSet) -> dict[int, Floats]:
     scores = {}
     for i, column in enumerate(data.inputs):
         if column.field.kind == "nominal":

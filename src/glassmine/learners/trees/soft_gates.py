@@ -90,16 +90,14 @@ def smooth_loss(shape: Shape, rows: Rows) -> tuple[float, Floats, Floats]:
     return loss, (rows.coded.T @ by_sums.T).T + GATE_RIDGE * slopes, ends @ residuals.T + ridge * shape.scores
 
 
-def fitted(start: Shape, rows: Rows, lasso: float, barred: Flags | None, steps: int) -> tuple[Shape, float]:
-    """The shape that ``steps`` lead to, and its loss. The first gate may not read the ``barred`` columns.
+def fitted(start: Shape, rows: Rows, lasso: float, barred: Flags, steps: int) -> tuple[Shape, float]:
+    """The shape that ``steps`` lead to, and its loss. The weights ``barred[gate, column]`` stay 0.
 
     A gate's weight is the difference of two that are not negative, which makes the lasso smooth and its zeros exact.
     """
     size, price = start.gates.size, np.full(start.gates.shape, lasso)
     price[:, 0] = 0
-    most = np.full(start.gates.shape, np.inf)
-    if barred is not None:
-        most[:1, barred] = 0
+    most = np.where(barred, 0, np.inf)
 
     def unpacked(point: Floats) -> Shape:
         gates = (point[:size] - point[size : 2 * size]).reshape(start.gates.shape)

@@ -34,8 +34,11 @@ from glassmine.learners.trees.softening import agreement
 HELD_OUT = 3  # one row in so many
 MOST_GROWING = 15_000  # rows that decide the shape; the last fit has all
 TRIAL_STEPS, JOINT_STEPS, LAST_STEPS = 30, 60, 150
-ERRORS = 1.0  # standard errors by which a split must lower the held-out loss
+ERRORS = 0.5  # standard errors by which a split must lower the held-out loss
 LEAST_GAIN = 0.001  # and the share of the root's loss
+LASSO = 0.02  # times the root of the number of rows
+SPARSITIES, HEAVIER = (1.0, 5.0, 25.0), 0.02  # a heavier one must lower the loss by about 3%
+SLIGHT = 0.04  # of a gate's spread
 IMITATING_RULES = 16
 TWIG = np.array([-1, 0, 0])
 
@@ -46,9 +49,12 @@ class SoftSettings(TreeSettings, frozen=True, kw_only=True):
     min_split: MinSplit = 10
     min_leaf: MinLeaf = 5
     sparsity: Annotated[
-        float, Meta(ge=0, le=1e6, description="Lasso penalty on the gates' weights. More leaves fewer terms.")
-    ] = 1.0
-    max_levels: MaxLevels = 32
+        Annotated[float, Meta(ge=0, le=1e6)] | None,
+        Meta(
+            description="Lasso penalty on the gates; more leaves fewer terms. Default: chosen on held-out rows."
+        ),
+    ] = None
+    max_levels: MaxLevels = 64
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,16 +65,18 @@ class _Grower:
     limits: Limits
     rows: Rows
     held: Rows
-    barred: Flags | None
+    barred: Flags
     n_numbers: int
     rng: np.random.Generator
     share: float  # of the table's rows that are in `rows`
+    sparsity: float
+
+    @property
+    def lasso(self) -> float:
+        return _lasso(self.sparsity, self.rows)
 
     def grow(self) -> Shape:
-        shape = Shape(
-            np.array([-1]), np.zeros((0, self.rows.coded.shape[1])), np.zeros((1, len(self.rows.target)))
-        )
-        shape, depth, untried = self.refit(shape), [0], [True]
+        shape, depth, untried = self.refit(_bare(self.rows)), [0], [True]
         least = LEAST_GAIN * np.average(self.rows.losses(shape), weights=self.rows.weight)
         with progress("Growing gates", None) as advance:
             while any(untried) and len(depth) < (self.settings.max_rules or np.inf):
@@ -88,12 +96,18 @@ class _Grower:
                 advance(1)
         return shape
 
+    def first_loss(self) -> float:
+        """The held-out loss of a tree of one gate, and a margin that favours the lighter penalty."""
+        root = self.refit(_bare(self.rows))
+        loss = self.held.losses(self.refit(self.twig(root, 0))) @ self.held.weight
+        return float(loss * self.sparsity**HEAVIER)
+
     def sizes(self, shape: Shape) -> Floats:
         """About how many of the table's rows each leaf gets."""
         return self.rows.reach(shape)[shape.leaves] @ self.rows.weight / self.share
 
     def refit(self, shape: Shape) -> Shape:
-        return fitted(shape, self.rows, self.settings.sparsity, self.barred, JOINT_STEPS)[0]
+        return fitted(shape, self.rows, self.lasso, _at_root(shape, self.barred), JOINT_STEPS)[0]
 
     def gains(self, shape: Shape, larger: Shape, least: float) -> bool:
         weight = self.held.weight / self.held.weight.sum()
@@ -108,17 +122,16 @@ class _Grower:
         weight, shortfall = rows.weight * ends[leaf], -rows.errors(scores)[1]
         shortfall -= (shortfall @ weight / weight.sum())[:, None]
         direction = np.linalg.eigh(shortfall * weight @ shortfall.T)[1][:, -1]
-        barred = self.barred if len(shape.scores) == 1 else None
+        barred = self.barred & (len(shape.scores) == 1)
         trials = []
         for gate in self.openings(direction @ shortfall * weight, weight, barred):
             start = Shape(TWIG, gate[None], np.array([own + direction / 2, own - direction / 2]))
-            trials.append(fitted(start, rows, self.settings.sparsity, barred, TRIAL_STEPS))
+            trials.append(fitted(start, rows, self.lasso, barred[None], TRIAL_STEPS))
         return min(trials, key=lambda trial: trial[1])[0]
 
-    def openings(self, pull: Floats, weight: Floats, barred: Flags | None) -> Iterator[Floats]:
+    def openings(self, pull: Floats, weight: Floats, barred: Flags) -> Iterator[Floats]:
         """Gates to start from: along the residuals' trend, at their best single cut, and at random."""
-        coded = self.rows.coded
-        allowed = np.ones(coded.shape[1]) if barred is None else ~barred
+        coded, allowed = self.rows.coded, ~barred
         for slopes in (coded.T @ pull * allowed, self.rng.normal(size=len(allowed)) * allowed):
             centre, spread = moments(coded @ slopes, weight)
             slopes[0] -= centre
@@ -139,22 +152,24 @@ class _Grower:
 @serial_blas()
 def fit(data: TrainingSet, settings: SoftSettings) -> GatedTree:
     limits, rng = Limits(data, settings), np.random.default_rng(settings.random_state)
-    coding = learn_coding(data, settings.max_levels)
+    coding = _without_twins(learn_coding(data, settings.max_levels))
     scale = moments(data.target.cells, data.weights) if data.schema.regression else UNSCALED
-    rows, barred = _rows(data, coding, scale), None
-    if limits.forced:
-        barred = np.array(
-            [False, *(data.inputs[c.input].name != settings.first_split for c in coding.columns)]
-        )
+    rows, names = _rows(data, coding, scale), [data.inputs[c.input].name for c in coding.columns]
+    barred = np.array([False, *(limits.forced and name != settings.first_split for name in names)])
     held = stratified_folds(data, HELD_OUT, rng) == HELD_OUT - 1
     growing, testing = (
         np.sort(rng.permutation(np.flatnonzero(side))[:MOST_GROWING]) for side in (~held, held)
     )
-    shape = Shape(np.array([-1]), np.zeros((0, coding.width)), np.zeros((1, len(rows.target))))
+    shape, sparsity = _bare(rows), settings.sparsity or 0.0
     if len(testing) and coding.columns:
         parts, share = (rows.take(growing), rows.take(testing)), len(growing) / data.n_rows
-        shape = _Grower(settings, limits, *parts, barred, len(coding.numbers), rng, share).grow()
-    shape = fitted(shape, rows, settings.sparsity, barred, LAST_STEPS)[0]
+        grower = _Grower(settings, limits, *parts, barred, len(coding.numbers), rng, share, sparsity)
+        if settings.sparsity is None:
+            grower = min(
+                (dataclasses.replace(grower, sparsity=s) for s in SPARSITIES), key=_Grower.first_loss
+            )
+        shape, sparsity = grower.grow(), grower.sparsity
+    shape = _polished(shape, rows, _lasso(sparsity, rows), _at_root(shape, barred), coding)
     if limits.forced and not shape.gates[:1, 1:].any():
         raise GlassmineError(
             f"No gate on {quoted(settings.first_split)} separates the target within the limits on the tree's size. "
@@ -166,9 +181,39 @@ def fit(data: TrainingSet, settings: SoftSettings) -> GatedTree:
     if settings.max_depth == 0 or settings.max_rules == 1:
         why = "`max_depth` or `max_rules` allows no more"
     else:
-        why = "no gate within `min_split` and `min_leaf` gained more than a standard error on held-out rows"
+        why = "no gate within `min_split` and `min_leaf` gained more than chance would on held-out rows"
     note(remark := f"The tree is a single leaf, because {why}.")
     return replace(tree, remark=remark, scores=_plain_leaf(tree))
+
+
+def _bare(rows: Rows) -> Shape:
+    return Shape(np.array([-1]), np.zeros((0, rows.coded.shape[1])), np.zeros((1, len(rows.target))))
+
+
+def _lasso(sparsity: float, rows: Rows) -> float:
+    """It grows as the pull of an input that is only noise does."""
+    return float(sparsity * LASSO * np.sqrt(len(rows.weight)))
+
+
+def _at_root(shape: Shape, barred: Flags) -> Flags:
+    return (np.arange(len(shape.gates)) == 0)[:, None] & barred
+
+
+def _polished(shape: Shape, rows: Rows, lasso: float, barred: Flags, coding: Coding) -> Shape:
+    """Fitted to all rows, and again without the terms that hardly move their gates."""
+    shape = fitted(shape, rows, lasso, barred, LAST_STEPS)[0]
+    pulls = np.abs(shape.gates[:, 1:]) * deviations(coding)
+    slight = pulls <= SLIGHT * np.linalg.norm(pulls, axis=1, keepdims=True) * (lasso > 0)
+    return fitted(shape, rows, lasso, barred | np.insert(slight, 0, False, axis=1), JOINT_STEPS)[0]
+
+
+def _without_twins(coding: Coding) -> Coding:
+    """Of an input's only two indicators, the commoner says nothing more."""
+    columns, kept = coding.columns, []
+    for group in coding.positions().values():
+        twins = len(group) == 2 and group[0] > len(coding.numbers)
+        kept += [min(group, key=lambda position: columns[position - 1].mean)] if twins else group
+    return coding.only(np.array(kept, np.int64))
 
 
 def _plain_leaf(tree: GatedTree) -> Floats:
