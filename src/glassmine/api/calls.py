@@ -1,18 +1,33 @@
 """From a call's arguments to data and pipelines, the same way for every entry point."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
-from glassmine.base.errors import unknown
+from msgspec import Meta
+
+from glassmine.base.errors import GlassmineError, unknown
+from glassmine.base.notices import collected, note
+from glassmine.base.pool import current_pool
+from glassmine.base.threads import threads
+from glassmine.base.words import counted, quoted
+from glassmine.cluster.connection import connected
 from glassmine.data import read as reader
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles, option_names, pop_group
+from glassmine.data.partitioned import Distant, NeedsRows
 from glassmine.data.prepare.column_steps import Derive
 from glassmine.data.prepare.given import checked_steps
 from glassmine.data.prepare.population import Task, define_task
+from glassmine.data.prepare.row_steps import Sample
 from glassmine.data.read import Source
-from glassmine.learners.method import Method
+from glassmine.data.roles import is_identifier, sampled
+from glassmine.learners.method import Method, Seed, converted
+
+SMALL_ROWS, SMALL_CELLS = 100_000, 10_000_000  # a table within both fits any worker
+
+SampleSize = Annotated[Annotated[int, Meta(ge=1)] | None, Meta(description="It is a number of rows.")]
 
 
 def read(data: Source, **options: Any) -> Dataset:
@@ -27,8 +42,63 @@ def read(data: Source, **options: Any) -> Dataset:
     return reader.read(data, reading)
 
 
-def task(data: Source, target: str, options: dict[str, Any], methods: Sequence[Method[Any]] = ()) -> Task:
-    """Read ``data`` for ``methods``. The shared settings and ``prepare`` are moved out of ``options``."""
+@contextmanager
+def running(n_jobs: int | None, cluster: object) -> Iterator[None]:
+    """Apply the settings that say where a call's work is done."""
+    with threads(n_jobs), connected(cluster):
+        yield
+
+
+def opened(data: Source, reading: Reading, roles: Roles, sample: object = None, seed: object = 0) -> Dataset:
+    """The table to mine: in memory or, inside ``running`` on a cluster, perhaps in partitions.
+
+    With ``sample``, it is that many of its rows, in memory.
+    """
+    size, table = converted("sample", sample, SampleSize), None
+    if current_pool() is not None:
+        from glassmine.cluster.reading import partitioned
+
+        table = partitioned(data, reading)
+    if table is None:
+        table = reader.read(data, reading)
+    _refuse_hashes(table, roles)
+    return table if size is None else in_sample(table, size, seed)
+
+
+def in_sample(table: Dataset, size: int, seed: object) -> Dataset:
+    with collected() as notices:
+        if size < table.n_rows:
+            note(
+                f"Only a random sample of {size:,} of the {counted(table.n_rows, 'row')} is used (`sample`)."
+            )
+    part = sampled(table, size, converted("random_state", seed, Seed))
+    return replace(part, notices=(*table.notices, *notices))
+
+
+def _refuse_hashes(table: Dataset, roles: Roles) -> None:
+    excluded = [roles.exclude] if isinstance(roles.exclude, str) else roles.exclude
+    for column in table.columns:
+        hashed = isinstance(column, Distant) and column.hashed and column.name not in excluded
+        if hashed and (column.name in table.chosen or not is_identifier(column)):
+            from glassmine.cluster.reading import MOST_LEVELS
+
+            raise GlassmineError(
+                f"{quoted(column.name)} has about {column.n_distinct:,} levels, and the limit on a cluster is "
+                f"{MOST_LEVELS:,}. Leave it out with `exclude`."
+            )
+
+
+def task(
+    data: Source,
+    target: str,
+    options: dict[str, Any],
+    methods: Sequence[Method[Any]] = (),
+    many_fits: bool = False,
+) -> Task:
+    """Read ``data`` for ``methods``. The shared settings, ``sample`` and ``prepare`` are moved out of ``options``.
+
+    For ``many_fits``, a small table is not left in partitions, so that each worker can fit on all of it.
+    """
     steps = checked_steps(options.pop("prepare", None))
     reading, roles = pop_group(Reading, options), pop_group(Roles, options)
     problems = {problem for method in methods for problem in method.problems}
@@ -37,7 +107,17 @@ def task(data: Source, target: str, options: dict[str, Any], methods: Sequence[M
         problems = {"regression" if types.pop(target) == "numeric" else "classification"}
         reading = replace(reading, types=types)
     problem = problems.pop() if len(problems) == 1 else None
-    return define_task(reader.read(data, reading), target, roles, problem, steps)
+    seed = options.get("random_state", 0)
+    table = opened(data, reading, roles, options.pop("sample", None), seed)
+    if not table.in_memory:
+        if many_fits and table.n_rows <= min(SMALL_ROWS, SMALL_CELLS / max(len(table.columns), 1)):
+            table = table.sample(table.n_rows)
+        elif steps and isinstance(steps[0], Sample) and (steps[0].rows or steps[0].share):
+            size = steps[0].rows or max(1, round((steps[0].share or 1) * table.n_rows))
+            table, steps = in_sample(table, size, seed), steps[1:]
+        elif steps:
+            raise NeedsRows.of("`prepare`")
+    return define_task(table, target, roles, problem, steps)
 
 
 def refuse_leftovers(options: dict[str, Any], also_known: Sequence[str] = ()) -> None:

@@ -9,13 +9,13 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from glassmine.api.calls import task
+from glassmine.api.calls import running, task
 from glassmine.api.model import Model
 from glassmine.base.errors import GlassmineError
-from glassmine.base.threads import threads
 from glassmine.base.words import quoted
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.options import Reading, option_names, pop_group
+from glassmine.data.partitioned import NeedsRows
 from glassmine.data.prepare.population import Task
 from glassmine.data.read import Source
 from glassmine.data.schema import Field
@@ -40,6 +40,7 @@ SETTINGS = (
     *option_names(),
     *Validation.__struct_fields__,
     *("methods", "test_data", "reduce", "time", "random_state", "n_jobs", "prepare"),
+    *("cluster", "sample"),
 )
 
 
@@ -130,6 +131,7 @@ def compare(
     time: float | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
+    cluster: Any = None,
     **settings: Any,
 ) -> Comparison:
     """Test methods on the same splits, with the statistical test that is valid for those splits.
@@ -142,7 +144,7 @@ def compare(
     >>> gm.compare(gm.datasets.iris(), target="class", methods=["cart", "logistic"], folds=5).learnt
     True
     """
-    with threads(n_jobs):
+    with running(n_jobs, cluster):
         return compared(data, target, methods, test_data, reduce, time, random_state, settings).comparison
 
 
@@ -161,10 +163,14 @@ def compared(
     wishes = _validation(options)
     reading = pop_group(Reading, dict(options))
     entries = lineup.named(methods)
-    job = task(data, target, options, [entry.method for entry in entries.values() if entry.method])
+    options["random_state"] = seed
+    job = task(data, target, options, [e.method for e in entries.values() if e.method], many_fits=True)
+    if reduce and not job.training.in_memory:
+        raise NeedsRows.of("`reduce`")
     training = _without_groups(job.training, wishes.groups)
     entries = entries or lineup.suited(training, everything=methods == "all")
-    entries = lineup.with_shared(entries, options | {"random_state": seed}, SETTINGS)
+    entries = lineup.with_shared(entries, options, SETTINGS)
+    entries = lineup.knowing(entries, training.schema)
     contestants = {label: _contestant(entry, job, seed) for label, entry in entries.items()}
     tested = None
     if test_data is not None:

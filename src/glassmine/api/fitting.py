@@ -2,24 +2,39 @@
 
 from typing import Any
 
-from glassmine.api.calls import task
+from glassmine.api.calls import running, task
 from glassmine.api.model import Model
-from glassmine.base.threads import threads
+from glassmine.base.notices import announce
+from glassmine.base.pool import current_pool
 from glassmine.data.read import Source
 from glassmine.learners.pipeline import Pipeline
 from glassmine.learners.registry import find_method
 
 
 def fit(
-    data: Source, target: str, method: str = "cart", *, n_jobs: int | None = None, **settings: Any
+    data: Source,
+    target: str,
+    method: str = "cart",
+    *,
+    n_jobs: int | None = None,
+    cluster: Any = None,
+    **settings: Any,
 ) -> Model:
     """Fit one method. ``settings`` are the shared ones (``weights``, ``costs``, ...) and the method's own.
+
+    ``cluster`` is a Dask client, a scheduler's address or "local"; ``data`` may then be a folder or a Dask frame.
 
     >>> import glassmine as gm
     >>> gm.fit(gm.datasets.iris(), target="class", method="cart").size
     3
     """
     chosen = find_method(method)
-    with threads(n_jobs):
+    with running(n_jobs, cluster):
         job = task(data, target, settings, [chosen])
-        return Model(Pipeline(chosen, chosen.configure(settings), job.steps).fit(job.training))
+        pipeline, pool = Pipeline(chosen, chosen.configure(settings), job.steps), current_pool()
+        if pool is None or not job.training.in_memory:
+            return Model(pipeline.fit(job.training))
+        fitted = pool.start(Pipeline.fit, pipeline, [job.training])[0]()
+    for notice in fitted.notices[len(job.training.notices) :]:
+        announce(notice)
+    return Model(fitted)

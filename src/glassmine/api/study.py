@@ -1,7 +1,7 @@
 """The main job."""
 
 from collections.abc import Mapping, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +9,17 @@ import msgspec
 
 from glassmine.api import datasets
 from glassmine.api.audit import Audit
+from glassmine.api.calls import SMALL_ROWS, running
 from glassmine.api.comparison import Compared, Comparison, compared
 from glassmine.api.findings import Findings
 from glassmine.api.model import Model
 from glassmine.base.files import PathLike, write_files
-from glassmine.base.notices import collected, warn
-from glassmine.base.threads import threads
+from glassmine.base.notices import collected, note, warn
 from glassmine.data.audit import audit
 from glassmine.data.options import option_names
 from glassmine.data.prepare.given import checked_steps
 from glassmine.data.read import Source
+from glassmine.data.roles import sampled
 from glassmine.store import documents
 from glassmine.store.models import encode_model
 from glassmine.store.recipes import Call, recipe_text, reference
@@ -115,6 +116,7 @@ def mine(
     time: float | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
+    cluster: Any = None,
     **settings: Any,
 ) -> Study:
     """Audit a table, compare methods on it, choose a model and find nuggets. The settings are ``compare``'s.
@@ -123,11 +125,15 @@ def mine(
     >>> gm.mine(gm.datasets.iris(), target="class", methods=["cart"]).model.size
     3
     """
-    with threads(n_jobs), collected() as notices:
+    with running(n_jobs, cluster), collected() as notices:
         done = compared(data, target, methods, test_data, reduce, time, random_state, settings)
         contest = done.comparison.contest
-        findings = audit(done.task.data, target, done.task.roles)
-        nuggets = nuggets_of(done.task, done.validation.groups, done.seed)
+        surveyed = done.task
+        if not surveyed.data.in_memory:
+            note(f"The audit and the nuggets come from a random sample of up to {SMALL_ROWS:,} rows.")
+            surveyed = replace(surveyed, data=sampled(surveyed.data, SMALL_ROWS, done.seed))
+        findings = audit(surveyed.data, target, surveyed.roles)
+        nuggets = nuggets_of(surveyed, done.validation.groups, done.seed)
     later = [notice for notice in notices if notice not in done.task.data.notices]
     everything = tuple(dict.fromkeys([*contest.data.notices, *later]))
     results = Results(findings, contest, done.comparison.reduction, nuggets, everything)
@@ -146,19 +152,9 @@ def _source(key: str, source: Source) -> Call:
 
 def _repeatable(done: Compared, settings: Mapping[str, Any]) -> Call:
     """The settings with every automatic choice spelt out. Other libraries' estimators are not data."""
-    methods = {
-        label: ({} if label == entry.method.name else {"method": entry.method.name})
-        | {
-            name: value
-            for name, value in entry.settings.items()
-            if name != "random_state" or value != done.seed
-        }
-        for label, entry in done.entries.items()
-        if entry.method is not None
-    }
-    shared = {name: settings[name] for name in option_names() if _given(settings.get(name))}
+    shared = {name: settings[name] for name in (*option_names(), "sample") if _given(settings.get(name))}
     return {
-        "methods": methods if any(methods.values()) else list(methods),
+        "methods": lineup.repeatable(done.entries, done.seed),
         **msgspec.to_builtins(done.validation),
         **shared,
         "costs": {(cost.actual, cost.predicted): cost.cost for cost in done.task.training.costs},

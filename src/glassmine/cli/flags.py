@@ -130,6 +130,26 @@ class RunFlags:
         return asdict(self)
 
 
+@Parameter(name="*", group="Running")
+@dataclass(frozen=True)
+class ClusterFlags:
+    """Flags for commands that can run on a cluster.
+
+    Parameters
+    ----------
+    cluster
+        The address of a Dask scheduler, or local. The data may then be a folder of Parquet or CSV files.
+    sample
+        Use only this many random rows.
+    """
+
+    cluster: str | None = None
+    sample: int | None = None
+
+    def options(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
 def options(*groups: Any) -> dict[str, Any]:
     """The keyword arguments of all the groups that were given."""
     return {name: value for group in groups if group is not None for name, value in group.options().items()}

@@ -35,6 +35,56 @@ class Column:
     def missing(self) -> Flags:
         return self.cells < 0 if self.field.categorical else np.isnan(self.cells)
 
+    @property
+    def n_rows(self) -> int:
+        return len(self.cells)
+
+    @property
+    def n_missing(self) -> int:
+        return int(np.count_nonzero(self.missing))
+
+    @property
+    def n_distinct(self) -> int:
+        """The numbers that occur, or the levels."""
+        return len(self.ranking.distinct)
+
+    @property
+    def whole(self) -> bool:
+        """Whether no number has a fraction."""
+        return not any((cells > np.floor(cells)).any() for cells in (self.cells[:64], self.cells))
+
+    @property
+    def counts_from(self) -> float | None:
+        """The first number, if each of the others is one more than the last."""
+        cells = self.cells
+        if self.field.kind != "numeric" or not len(cells) or cells[-1] != cells[0] + len(cells) - 1:
+            return None
+        return float(cells[0]) if (cells[1:] == cells[:-1] + 1).all() else None
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The least and the greatest number, or NaN if there is none."""
+        return float(np.fmin.reduce(self.cells)), float(np.fmax.reduce(self.cells))
+
+    @property
+    def constant(self) -> bool:
+        """Whether all rows are alike. One value among blanks is not: being filled in says something."""
+        if self.field.categorical:
+            return len(self.cells) == 0 or self.cells.min() == self.cells.max()
+        head = self.cells[:64]
+        if (head[1:] > head[:-1]).any():
+            return False
+        return bool(self.missing.all() or (self.cells == self.cells[0]).all())
+
+    def tally(self) -> tuple[Floats, Ints]:
+        """The distinct numbers, rising, or the levels' codes; and the rows of each."""
+        codes, distinct = self.ranking
+        return distinct, np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
+
+    def as_classes(self) -> "Column":
+        """Whole numbers as levels."""
+        return Column(classes_field(self), self.ranking.codes)
+
     @cached_property
     def ranking(self) -> Ranking:
         """Computed once, and only for the methods that ask. A categorical column ranks as its levels."""
@@ -73,6 +123,14 @@ class Column:
         position = {level: i for i, level in enumerate(field.levels)}
         lookup = [position.get(level, MISSING) for level in self.field.levels]
         return Column(field, np.array([*lookup, MISSING], dtype=np.int32)[self.cells])
+
+
+class Identifier(Column):
+    """Some rows of an identifier, which they alone might not show it to be."""
+
+
+def classes_field(column: Column) -> Field:
+    return Field(column.name, "nominal", tuple(str(int(value)) for value in column.tally()[0]), "integer")
 
 
 def _rank_by_counting(cells: Floats, missing: Flags) -> Ranking | None:

@@ -1,18 +1,20 @@
 """Encoded tables: a ``Dataset`` is typed columns, and a ``TrainingSet`` also knows what to predict."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from itertools import accumulate
+from typing import ClassVar, Self
 
 import numpy as np
 import polars as pl
 
-from glassmine.base.arrays import Array, Floats, Ints
+from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.errors import unknown
 from glassmine.base.notices import Notice
 from glassmine.base.words import counted, listing, text_table
 from glassmine.data.column import Column
+from glassmine.data.parts import Parts, drawn
 from glassmine.data.schema import Cost, Field, Schema
 from glassmine.data.table import Table
 
@@ -35,6 +37,8 @@ class Dataset:
     notices: tuple[Notice, ...] = ()
     identifiers: tuple[Column, ...] = ()
     excluded: tuple[Column, ...] = ()
+
+    in_memory: ClassVar[bool] = True
 
     def __len__(self) -> int:
         return self.n_rows
@@ -64,14 +68,67 @@ class Dataset:
 
     def take(self, rows: Ints) -> Self:
         """These rows alone. Levels are renumbered, so a fold equals freshly read data."""
-        return replace(
-            self,
-            columns=tuple(column.take(rows) for column in self.columns),
-            identifiers=tuple(column.take(rows) for column in self.identifiers),
-            excluded=tuple(column.take(rows) for column in self.excluded),
-            n_rows=len(rows),
-            weights=None if self.weights is None else self.weights[rows],
-            source=None,
+        return self._of_rows(rows, lambda column: column.take(rows))
+
+    def subset(self, rows: Ints) -> Self:
+        """These rows under the same levels, as a model matches them by name."""
+        return self._of_rows(rows, lambda column: Column(column.field, column.cells[rows]))
+
+    def _of_rows(self, rows: Ints, change: Callable[[Column], Column]) -> Self:
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self.with_each(change), n_rows=len(rows), weights=weights)
+
+    def with_each(self, change: Callable[[Column], Column]) -> Self:
+        """Left-out columns come along, because a preparation step may read them."""
+        groups = (self.columns, self.identifiers, self.excluded)
+        columns, identifiers, excluded = (tuple(map(change, group)) for group in groups)
+        return replace(self, columns=columns, identifiers=identifiers, excluded=excluded, source=None)
+
+    # What follows works alike on a table in memory and on a `Partitioned` one.
+
+    @property
+    def parts(self) -> Parts[Self]:
+        """The rows as tables with these same fields. In memory there is one."""
+        return Parts([self])
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The rows of each part. No part is empty, unless the table is."""
+        return (self.n_rows,)
+
+    @property
+    def starts(self) -> tuple[int, ...]:
+        """The number of each part's first row."""
+        return (0, *accumulate(self.sizes[:-1]))
+
+    def changed(self, change: Callable[[Self], Self]) -> Self:
+        """Apply a change that treats each row by itself, and whose fields do not depend on the rows."""
+        return change(self)
+
+    def where(self, test: Callable[[Self], Flags]) -> Self:
+        """The rows that pass a test, as ``take`` gives them."""
+        return self.take(np.flatnonzero(test(self)))
+
+    def gathered(self, rows: Ints) -> Self:
+        """These rising rows, in memory."""
+        return self.take(rows)
+
+    def sample(self, size: int, seed: int = 0) -> Self:
+        """At most ``size`` random rows in memory. They are the same however the table is partitioned."""
+        if size >= self.n_rows and self.in_memory:
+            return self
+        return self.gathered(drawn(self.n_rows, min(size, self.n_rows), seed))
+
+    def as_training(self, columns: Iterable[Column]) -> "TrainingSet":
+        """The same rows with these inputs and, last, the target."""
+        return TrainingSet(
+            columns=tuple(columns),
+            n_rows=self.n_rows,
+            weights=self.weights,
+            name=self.name,
+            chosen=self.chosen,
+            identifiers=self.identifiers,
+            excluded=self.excluded,
         )
 
     def to_frame(self) -> pl.DataFrame:
@@ -80,8 +137,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         rows = [
-            (c.name, c.field.kind, listing(c.field.levels, most=4), f"{np.count_nonzero(c.missing):,}")
-            for c in self.columns
+            (c.name, c.field.kind, listing(c.field.levels, most=4), f"{c.n_missing:,}") for c in self.columns
         ]
         size = f"{self.name}: {counted(self.n_rows, 'row')}, {counted(len(self.columns), 'column')}"
         return f"{size}\n{text_table(('column', 'type', 'levels', 'missing'), rows, '<<<')}"

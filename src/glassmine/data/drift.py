@@ -45,9 +45,12 @@ class Profile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
         return np.bincount(bins, minlength=self.n_bins)
 
 
-def profiles(columns: Sequence[Column]) -> tuple[Profile, ...]:
-    rows = _sample(len(columns[0].cells)) if columns else slice(None)
-    return tuple(_profile(column, column.cells[rows]) for column in columns)
+def profiles(data: Dataset) -> tuple[Profile, ...]:
+    rows = _sample(data.n_rows)
+    if isinstance(rows, slice):
+        rows = np.arange(data.n_rows)
+    sample = data.subset(rows) if data.in_memory else data.gathered(rows)
+    return tuple(_profile(column, sample.cells(column.field)) for column in data.columns)
 
 
 def check(trained: Iterable[Profile], fields: Iterable[Field]) -> None:
@@ -75,7 +78,7 @@ def _profile(column: Column, cells: Array) -> Profile:
     else:
         known = np.sort(cells[~np.isnan(cells)])
         tenths = known[np.arange(1, 10) * len(known) // 10].tolist() if len(known) else []
-        low, high = float(np.fmin.reduce(column.cells)), float(np.fmax.reduce(column.cells))
+        low, high = column.extremes
         extremes = None if math.isnan(low) else (low, high)
         bins = Profile(column.name, cuts=tuple(dict.fromkeys(tenths)), extremes=extremes)
     return msgspec.structs.replace(bins, counts=tuple(bins.count(column.field, cells).tolist()))

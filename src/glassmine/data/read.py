@@ -29,7 +29,7 @@ def read(source: Source, reading: Reading) -> Dataset:
         return _retyped(source, reading) if reading.types or reading.missing_texts else source
     with collected() as notices:
         table = only_cases(open_table(source, reading), reading)
-        columns = _decided(table, _usable(table), reading)
+        columns = _decided(table, usable_names(table), reading)
         if alike := kinds.differing_in_case(table.frame.columns):
             note(
                 "Columns whose names differ only in case are kept apart: "
@@ -94,7 +94,7 @@ def _has(data: Dataset, field: Field) -> bool:
     return own.kind == field.kind or (own.categorical and field.categorical)
 
 
-def _usable(table: Table) -> list[str]:
+def usable_names(table: Table) -> list[str]:
     if odd := [name for name, series in table.columns.items() if not cells.are_single(series)]:
         note(f"Left out, as their cells are lists, records or bytes: {listing(odd)}.")
     if index := [name for name in table.columns if name.startswith("__index_level_")]:

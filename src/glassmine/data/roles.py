@@ -13,7 +13,7 @@ from glassmine.base.arrays import Floats
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import collected, note, warn
 from glassmine.base.words import counted, listing, quoted
-from glassmine.data.column import Column
+from glassmine.data.column import Column, Identifier
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.options import Roles
 from glassmine.data.schema import Cost, Field, level_text
@@ -34,7 +34,8 @@ def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
     excluded = [roles.exclude] if isinstance(roles.exclude, str) else list(roles.exclude)
     dropped = {data[name].name for name in excluded}
     if roles.weights is not None:
-        data = replace(data, weights=case_weights(data[roles.weights]))
+        weights = data[roles.weights].name
+        data = data.changed(lambda part: replace(part, weights=case_weights(part[weights])))
         dropped.add(roles.weights)
     if clash := dropped.intersection(keep):
         raise GlassmineError(f"{listing(sorted(clash))} cannot be both mined and excluded or the weights.")
@@ -52,34 +53,33 @@ def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
         excluded=tuple(data[name] for name in excluded),
         source=None,
     )
-    if data.weights is not None and not (counts := data.weights > 0).all():
-        note(f"Set aside {counted(np.count_nonzero(~counts), 'row')} with a zero or missing weight.")
-        data = data.take(np.flatnonzero(counts))
+    if data.weights is not None and (idle := data.parts.total(lambda part: (part.row_weights() <= 0).sum())):
+        note(f"Set aside {counted(idle, 'row')} with a zero or missing weight.")
+        data = data.where(lambda part: part.row_weights() > 0)
     if constants := [c.name for c in data.columns if c.name not in keep and is_constant(c)]:
         note(f"Left out as empty or constant: {listing(constants, most=20)}.")
     return replace(data, columns=tuple(c for c in data.columns if c.name not in constants))
+
+
+def sampled(data: Dataset, size: int, seed: int) -> Dataset:
+    """``data.sample``, with the identifiers marked: a row counter is none once rows are left out."""
+    part = data.sample(size, seed)
+    marked = (Identifier(c.field, c.cells) if is_identifier(data[c.name]) else c for c in part.columns)
+    return replace(part, columns=tuple(marked))
 
 
 def for_training(data: Dataset, target: str, roles: Roles, problem: Problem | None = None) -> TrainingSet:
     """What a learner needs to predict ``target``. ``problem`` is given when a method solves only one kind."""
     with collected() as notices:
         data = usable(data, roles, keep=(data[target].name,))
-        if blank := np.count_nonzero(data[target].missing):
+        if blank := data[target].n_missing:
             note(f"Set aside {counted(blank, 'row')} with no value of the target {quoted(target)}.")
-            data = data.take(np.flatnonzero(~data[target].missing))
+            data = data.where(lambda part: ~part[target].missing)
         outcome = _target(data[target], problem, chosen=target in data.chosen)
         inputs = [column for column in data.columns if column.name != target]
         if not inputs:
             raise GlassmineError(f"No column is left from which to predict {quoted(target)}.")
-        result = TrainingSet(
-            columns=(*inputs, outcome),
-            n_rows=data.n_rows,
-            weights=data.weights,
-            name=data.name,
-            chosen=data.chosen,
-            identifiers=data.identifiers,
-            excluded=data.excluded,
-        )
+        result = data.as_training((*inputs, outcome))
         if outcome.field.categorical:
             result = replace(
                 result, positive=_positive(result, roles), costs=_costs(outcome.field, roles.costs)
@@ -90,28 +90,26 @@ def for_training(data: Dataset, target: str, roles: Roles, problem: Problem | No
 
 
 def is_constant(column: Column) -> bool:
-    """Whether all rows are alike. One value among blanks is not: being filled in says something."""
-    if column.field.categorical:
-        return len(column.cells) == 0 or column.cells.min() == column.cells.max()
-    head = column.cells[:64]
-    if (head[1:] > head[:-1]).any():
-        return False
-    return bool(column.missing.all() or (column.cells == column.cells[0]).all())
+    return column.constant
 
 
 def is_identifier(column: Column) -> bool:
     """A row counter, text that is nearly all distinct, or many distinct codes under a name like ``id``."""
-    cells, kind = column.cells, column.field.kind
-    if len(cells) < 10 or kind not in ("numeric", "nominal"):
+    if isinstance(column, Identifier):
+        return True
+    n_rows, kind = column.n_rows, column.field.kind
+    if n_rows < 10 or kind not in ("numeric", "nominal"):
         return False
-    run = kind == "numeric" and cells[-1] == cells[0] + len(cells) - 1 and (cells[1:] == cells[:-1] + 1).all()
-    if run and (cells[0] in (0, 1) or len(cells) >= 200):  # a short run from elsewhere is years or doses
+    start = column.counts_from
+    if start is not None and (
+        start in (0, 1) or n_rows >= 200
+    ):  # a short run from elsewhere is years or doses
         return True
     words = [word.lower() for word in _WORD.findall(column.name)]
     named = bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
-    if kind == "numeric" and not (named and _whole(cells[~column.missing])):
+    if kind == "numeric" and not (named and column.whole):
         return False
-    distinct, filled = len(column.ranking.distinct), len(cells) - np.count_nonzero(column.missing)
+    distinct, filled = column.n_distinct, n_rows - column.n_missing
     repeated_id = named and words[-1] != "number" and distinct >= max(50, filled / 20)
     return bool(repeated_id or distinct >= max(10, NEARLY_DISTINCT * filled))
 
@@ -127,10 +125,6 @@ def find_level(field: Field, label: object, what: str = "level") -> str:
     raise unknown(what, label, field.levels)
 
 
-def _whole(values: Floats) -> bool:
-    return bool((values == np.floor(values)).all())
-
-
 def case_weights(column: Column) -> Floats:
     if column.field.kind != "numeric":
         raise GlassmineError(f"The weights in {quoted(column.name)} must be numbers.")
@@ -143,7 +137,7 @@ def case_weights(column: Column) -> Floats:
 
 def _target(column: Column, problem: Problem | None, chosen: bool) -> Column:
     name = quoted(column.name)
-    if len(column.cells) == 0:
+    if column.n_rows == 0:
         raise GlassmineError(f"No row has a value of the target {name}, so nothing can be learnt.")
     if column.field.kind in ("date", "datetime"):
         raise GlassmineError(f"The target {name} holds dates. Predict a class or a number of days instead.")
@@ -155,10 +149,10 @@ def _target(column: Column, problem: Problem | None, chosen: bool) -> Column:
     levels = column.field.levels
     if len(levels) > MOST_CLASSES or (levels and not chosen and is_identifier(column)):
         raise GlassmineError(
-            f"The target {name} has {len(levels):,} classes in {len(column.cells):,} rows: too many to learn "
+            f"The target {name} has {len(levels):,} classes in {column.n_rows:,} rows: too many to learn "
             f"(the limit is {MOST_CLASSES:,}, with several rows each). Is it the column you meant?"
         )
-    if levels and (small := np.flatnonzero(np.bincount(column.cells) < SMALL_CLASS)).size:
+    if levels and (small := np.flatnonzero(column.tally()[1] < SMALL_CLASS)).size:
         warn(
             f"Too few rows (under {SMALL_CLASS}) to learn or test: class {listing(levels[i] for i in small)}."
         )
@@ -167,15 +161,13 @@ def _target(column: Column, problem: Problem | None, chosen: bool) -> Column:
 
 def _classes_or_number(column: Column, most: int) -> Column:
     name = quoted(column.name)
-    if _whole(column.cells) and np.abs(column.cells).max() < 2**53:
-        codes, distinct = column.ranking
-        if len(distinct) <= min(most, max(2, len(codes) / 2)):
-            note(
-                f"The target {name} holds {counted(len(distinct), 'whole number')}, taken as classes. "
-                "For regression, give it the type 'numeric' in `types`."
-            )
-            levels = tuple(str(int(value)) for value in distinct)
-            return Column(Field(column.name, "nominal", levels, "integer"), codes)
+    few = column.whole and column.n_distinct <= min(most, max(2, column.n_rows / 2))
+    if few and np.abs(column.tally()[0]).max() < 2**53:
+        note(
+            f"The target {name} holds {counted(column.n_distinct, 'whole number')}, taken as classes. "
+            "For regression, give it the type 'numeric' in `types`."
+        )
+        return column.as_classes()
     note(f"The target {name} is taken as a number. For classes, give it the type 'nominal' in `types`.")
     return column
 

@@ -148,10 +148,11 @@ def _run_trials(
     trials: dict[str, Trial] = {}
     failures: dict[str, str] = {}
     with progress("Comparing methods", len(contestants) * len(arena.jobs)) as done:
-        for name, contestant in contestants.items():
+        started = {name: arena.start(per_job(contestant), done) for name, contestant in contestants.items()}
+        for name, finish in started.items():
             try:
                 with deadline(due if trials else None):
-                    trials[name] = arena.trial(per_job(contestant), done)
+                    trials[name] = finish()
             except Exception as error:  # whatever one method does, the others go on
                 late = isinstance(error, TimeoutError) and due is not None and time.monotonic() > due
                 cause = (

@@ -18,7 +18,6 @@ from glassmine.data.prepare.transforms import categories
 from glassmine.data.read import Source, open_table, read_as
 from glassmine.data.roles import case_weights
 from glassmine.data.schema import Field
-from glassmine.evaluation.trials import rows_to_score
 
 UNSEEN = "(a class not seen in training)"
 
@@ -58,7 +57,7 @@ def labelled(
         raise GlassmineError(f"No row of {data.name} has a value of {quoted(target.name)} to test against.")
     if blank := np.count_nonzero(inside & ~usable):
         note(f"Set aside {counted(blank, 'test row')} with no target or no weight.")
-    return rows_to_score(data, np.flatnonzero(usable))
+    return data.subset(np.flatnonzero(usable))
 
 
 def _answers(column: Column, target: Field, inside: Flags) -> Column:

@@ -12,26 +12,37 @@ from glassmine.logic.condition import Formula, all_of
 def node_table(tree: Tree) -> pl.DataFrame:
     """A row per node, in preorder, with the training rows' statistics."""
     nodes = tree.nodes()
-    paths: list[Formula] = []
-    for node in nodes:
-        paths.append(node.condition if node.parent is None else all_of([paths[node.parent], node.condition]))
     layout = {
         "node": pl.Series([node.id for node in nodes]),
         "parent": pl.Series([node.parent for node in nodes], dtype=pl.Int64),
         "depth": pl.Series([node.depth for node in nodes]),
         "leaf": pl.Series([not node.children for node in nodes]),
-        "rule": pl.Series(map(str, paths)),
+        "rule": pl.Series(map(str, node_paths(nodes))),
         "prediction": pl.Series([node.prediction for node in nodes]),
     }
     sums = tree.counts * tree.values if tree.schema.regression else tree.counts
     return pl.DataFrame(layout).hstack(_statistics(tree, nodes, tree.counts.sum(axis=1), sums))
 
 
+def node_paths(nodes: list[Node]) -> list[Formula]:
+    """All the conditions on the way to each node."""
+    paths: list[Formula] = []
+    for node in nodes:
+        paths.append(node.condition if node.parent is None else all_of([paths[node.parent], node.condition]))
+    return paths
+
+
 def on_other_rows(tree: Tree, inputs: Dataset, answers: Dataset) -> pl.DataFrame:
     """The same statistics on other rows, in columns that start with ``new_``."""
+    totals = node_totals(tree, inputs, answers)
+    return _statistics(tree, tree.nodes(), totals[:, 0], totals[:, 1:]).select(pl.all().name.prefix("new_"))
+
+
+def node_totals(tree: Tree, inputs: Dataset, answers: Dataset) -> Floats:
+    """For each node, the weight of these rows, and then that of each class or the sum of the target."""
     nodes, (row, end, share) = tree.nodes(), tree.reach(inputs)
     weight, actual = share * answers.row_weights()[row], answers.cells(tree.schema.target)[row]
-    totals = np.zeros((len(nodes), 1 + tree.counts.shape[1]))  # the weight, then each class's or the sum
+    totals = np.zeros((len(nodes), 1 + tree.counts.shape[1]))
     np.add.at(totals[:, 0], end, weight)
     if tree.schema.regression:
         np.add.at(totals[:, 1], end, weight * actual)
@@ -39,7 +50,7 @@ def on_other_rows(tree: Tree, inputs: Dataset, answers: Dataset) -> pl.DataFrame
         np.add.at(totals[:, 1:], (end, actual), weight * (actual >= 0))
     for node in reversed(nodes[1:]):
         totals[node.parent] += totals[node.id]
-    return _statistics(tree, nodes, totals[:, 0], totals[:, 1:]).select(pl.all().name.prefix("new_"))
+    return totals
 
 
 def _statistics(tree: Tree, nodes: list[Node], rows: Floats, sums: Floats) -> pl.DataFrame:

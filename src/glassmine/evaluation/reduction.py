@@ -20,7 +20,7 @@ from glassmine.data.roles import is_constant
 from glassmine.evaluation.comparison import Contest, Difference, differences, run_contest
 from glassmine.evaluation.outcomes import Outcomes
 from glassmine.evaluation.scores import Metric
-from glassmine.evaluation.trials import Arena, Contestant, fitted_on, rows_to_score
+from glassmine.evaluation.trials import Arena, Contestant, fitted_on
 from glassmine.evaluation.validation import Split, Validation
 from glassmine.learners.pipeline import Pipeline
 from glassmine.learners.registry import find_method
@@ -83,7 +83,7 @@ def fewest_inputs(data: TrainingSet, metric: Metric, random_state: int) -> list[
         return everything
     fold = stratified_folds(data, min(INNER_FOLDS, data.n_rows), np.random.default_rng(random_state))
     parts = [
-        (data.take(np.flatnonzero(fold != k)), rows_to_score(data, np.flatnonzero(fold == k)))
+        (data.take(np.flatnonzero(fold != k)), data.subset(np.flatnonzero(fold == k)))
         for k in np.unique(fold)
     ]
 

@@ -195,5 +195,5 @@ def choose_metric(data: TrainingSet, name: str | None) -> Metric:
     if data.schema.regression or data.costs:
         return COST if data.costs else RMSE
     totals = data.class_weights()
-    enough = np.bincount(data.target.cells).min() >= 10  # one for each fold
+    enough = data.target.tally()[1].min() >= 10  # one for each fold
     return AUC if len(totals) == 2 and totals.min() < RARE * totals.sum() and enough else ACCURACY

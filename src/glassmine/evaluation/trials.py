@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Protocol, cast
 
 import msgspec
 import numpy as np
 
-from glassmine.base.arrays import Ints
 from glassmine.base.notices import silenced
+from glassmine.base.pool import current_pool
 from glassmine.base.threads import parallel_map
 from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import Dataset, TrainingSet
@@ -39,7 +40,10 @@ class Baseline:
     @classmethod
     def fit(cls, data: TrainingSet) -> "Baseline":
         if data.schema.regression:
-            return cls(Prediction(np.array([np.average(data.target.cells, weights=data.weights)])))
+            total, weight = data.parts.total(
+                lambda p: ((p.target.cells * p.row_weights()).sum(), p.row_weights().sum())
+            )
+            return cls(Prediction(np.array([total / weight])))
         shares = data.class_weights()[None, :] / data.class_weights().sum()
         return cls(Prediction(decide(shares, data.schema), shares))
 
@@ -73,48 +77,67 @@ class Arena:
         self.whole, self.plan, self.random_state = data, plan, random_state
         self.jobs = (None, *plan.splits)
         self.data = replace(data, notices=())
-        self.tested = plan.tested
+        # With one split, its test rows are all that need be kept and blanked.
+        self.tested = plan.tested.subset(plan.splits[0].test) if len(plan.splits) == 1 else plan.tested
         self.blanked = _blank(self.tested, data.target.name, np.random.default_rng(random_state))
         # A test table may hold a class that training never saw; it counts as a mistake.
         self.schema: Schema = msgspec.structs.replace(data.schema, target=plan.tested[data.target.name].field)
-        parallel_map(lambda column: column.ranking, data.inputs)  # sorted once, then renumbered per fold
+        if data.in_memory:
+            parallel_map(lambda column: column.ranking, data.inputs)  # sorted once, then renumbered per fold
 
     def training(self, split: Split | None) -> TrainingSet:
         """A split's training part; for None, all the training rows."""
-        return self.whole if split is None else self.data.take(split.train)
+        if split is None:
+            return self.whole
+        return (
+            self.data.take(split.train)
+            if self.plan.trained is None
+            else replace(self.plan.trained, notices=())
+        )
+
+    def start(self, contestants: Sequence[Contestant], done: Callable[[float], None]) -> Callable[[], Trial]:
+        """``trial``, to be called later. A cluster that can hold the table on each worker begins at once."""
+        if (pool := current_pool()) is None or not self.whole.in_memory:
+            return partial(self.trial, contestants, done)
+        started = pool.start(Arena._job, self, enumerate(contestants))
+
+        def finish() -> Trial:
+            try:
+                return _trial([(result(), done(1))[0] for result in started])
+            finally:
+                started.clear()
+
+        return finish
 
     def trial(self, contestants: Sequence[Contestant], done: Callable[[float], None]) -> Trial:
         """``contestants`` has one for each of ``jobs``. ``done`` hears of each fit."""
+        return _trial(parallel_map(lambda job: (self._job(job), done(1))[0], enumerate(contestants)))
 
-        def job(position: int) -> Fold | Predictor:
-            split, contestant = self.jobs[position], contestants[position]
-            train = self.training(split)
-            with silenced():
-                result = contestant.fit(train) if split is None else self._fold(contestant, train, split)
-            done(1)
-            return result
-
-        final, *folds = parallel_map(job, range(len(self.jobs)))
-        return Trial(tuple(fold for fold in folds if isinstance(fold, Fold)), cast(Predictor, final))
+    def _job(self, job: tuple[int, Contestant]) -> Fold | Predictor:
+        split, contestant = self.jobs[job[0]], job[1]
+        train = self.training(split)
+        with silenced():
+            return contestant.fit(train) if split is None else self._fold(contestant, train, split)
 
     def _fold(self, contestant: Contestant, train: TrainingSet, split: Split) -> Fold:
         start = time.perf_counter()
         model = fitted_on(contestant, train)
         seconds = time.perf_counter() - start
-        tests = (rows_to_score(source, split.test) for source in (self.tested, self.blanked))
+        tests = (
+            t if len(self.plan.splits) == 1 else t.subset(split.test) for t in (self.tested, self.blanked)
+        )
         plain, blanked = (Outcomes.of(self.schema, t, model.predict(t), train.schema.classes) for t in tests)
         return Fold(plain, blanked, seconds)
+
+
+def _trial(results: Sequence[Fold | Predictor]) -> Trial:
+    final, *folds = results
+    return Trial(tuple(fold for fold in folds if isinstance(fold, Fold)), cast(Predictor, final))
 
 
 def fitted_on(contestant: Contestant, part: TrainingSet) -> Predictor:
     """Fit on part of the rows. Where that holds a single class, there is nothing for a method to do."""
     return Baseline.fit(part) if is_constant(part.target) else contestant.fit(part)
-
-
-def rows_to_score(data: Dataset, rows: Ints) -> Dataset:
-    """Unlike ``take`` it leaves the levels alone, as a model matches them by name."""
-    weights = None if data.weights is None else data.weights[rows]
-    return replace(_mapped(data, lambda c: Column(c.field, c.cells[rows])), n_rows=len(rows), weights=weights)
 
 
 def _blank(data: Dataset, target: str, rng: np.random.Generator) -> Dataset:
@@ -123,11 +146,4 @@ def _blank(data: Dataset, target: str, rng: np.random.Generator) -> Dataset:
         hidden = (rng.random(data.n_rows) < BLANKED) & (column.name != target)
         return Column(column.field, np.where(hidden, blank, column.cells))
 
-    return _mapped(data, holed)
-
-
-def _mapped(data: Dataset, change: Callable[[Column], Column]) -> Dataset:
-    """Left-out columns come along, because a preparation step may read them."""
-    groups = (data.columns, data.identifiers, data.excluded)
-    columns, identifiers, excluded = (tuple(map(change, group)) for group in groups)
-    return replace(data, columns=columns, identifiers=identifiers, excluded=excluded, source=None)
+    return data.with_each(holed)

@@ -1,5 +1,6 @@
 """Which rows train and which test. Every method gets the same splits."""
 
+import dataclasses
 import heapq
 import itertools
 from dataclasses import dataclass
@@ -10,20 +11,23 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
-from glassmine.base.arrays import Ints
+from glassmine.base.arrays import Flags, Ints
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import note
 from glassmine.base.words import counted, quoted
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
-from glassmine.data.folds import stratified_folds
+from glassmine.data.folds import dealt, stratified_folds
+from glassmine.data.partitioned import NeedsRows, PartitionedTraining
+from glassmine.data.parts import scrambled
 
 Scheme: TypeAlias = Literal["folds", "test set", "time"]
 
 FEWEST_ROWS = 6
 # (Most rows, folds, repeats): small tables need repeats to steady their scores, large ones few folds.
 BY_SIZE = ((1_000, 10, 3), (3_000, 10, 2), (10_000, 10, 1), (100_000, 5, 1))
-HOLDOUT = 0.25  # of a larger table
+HOLDOUT, HELD_ROWS = 0.25, 100_000  # of a larger table: this share, up to about these rows
+MOST_GATHERED = 1_000_000  # test rows of a table in partitions
 TYPICAL_WIDTH = 30  # a wider table counts as a longer one
 
 
@@ -48,7 +52,10 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The test rows of a split are rows of ``tested``, whose independent units are numbered by ``units``."""
+    """The test rows of a split are rows of ``tested``, whose independent units are numbered by ``units``.
+
+    A table in partitions has one split, whose training rows are not listed: they are ``trained``.
+    """
 
     scheme: Scheme
     description: str
@@ -56,6 +63,7 @@ class Plan:
     tested: Dataset
     units: Ints
     grouped: bool = False
+    trained: TrainingSet | None = None
 
     @property
     def test_to_train(self) -> float:
@@ -67,10 +75,14 @@ def settled(data: TrainingSet, wishes: Validation, test: Dataset | None = None) 
     if data.n_rows < FEWEST_ROWS:
         raise GlassmineError(f"Testing a model needs at least {FEWEST_ROWS} rows, not {data.n_rows}.")
     _refuse_mixtures(wishes, test)
+    if not data.in_memory:
+        for name in ("folds", "repeats", "order"):
+            if getattr(wishes, name):
+                raise NeedsRows.of(f"Validation with `{name}`")
     if test is not None or wishes.order or wishes.holdout or wishes.folds:
         return wishes
-    if data.n_rows > BY_SIZE[-1][0] and wishes.repeats is None:
-        return replace(wishes, holdout=HOLDOUT)
+    if (data.n_rows > BY_SIZE[-1][0] or not data.in_memory) and wishes.repeats is None:
+        return replace(wishes, holdout=min(HOLDOUT, float(f"{HELD_ROWS / data.n_rows:.2g}")))
     size = data.n_rows * max(1, len(data.inputs) / TYPICAL_WIDTH)
     _, folds, repeats = next((scheme for scheme in BY_SIZE if size <= scheme[0]), BY_SIZE[-1])
     units = data.n_rows if wishes.groups is None else 2 * int(_units(_column(data, wishes.groups)).max() + 1)
@@ -85,9 +97,11 @@ def make_plan(data: TrainingSet, wishes: Validation, random_state: int, test: Da
         return _separate(data, test, wishes)
     if wishes.order is not None:
         return _in_time(data, _column(data, wishes.order), wishes)
+    if isinstance(data, PartitionedTraining):
+        return _over_partitions(data, wishes, random_state)
     column, units = grouping(data, wishes.groups)
     count, repeats = int(units.max()) + 1, wishes.repeats or 1
-    folds = wishes.folds or min(100, count)
+    folds = wishes.folds or _fine_folds(wishes, count)
     if not 2 <= folds <= count:
         raise GlassmineError(
             f"{max(folds, 2)} folds need as many rows or groups, but there are only {count}."
@@ -98,7 +112,8 @@ def make_plan(data: TrainingSet, wishes: Validation, random_state: int, test: Da
         for _ in range(repeats)
     ]
     if wishes.holdout is not None:
-        splits = [_held_out(fold, wishes.holdout, repeat) for repeat, fold in enumerate(deals)]
+        held = [_held_out(fold, folds, wishes.holdout) for fold in deals]
+        splits = [Split(np.flatnonzero(~test), np.flatnonzero(test), i) for i, test in enumerate(held)]
         text = f"a stratified holdout of {counted(len(splits[0].test), 'row')}"
     else:
         splits = [
@@ -175,19 +190,67 @@ def _grouped_folds(data: TrainingSet, units: Ints, folds: int, rng: np.random.Ge
     return fold_of[units]
 
 
-def _held_out(fold: Ints, share: float, repeat: int) -> Split:
+def _fine_folds(wishes: Validation, units: int) -> int:
+    """The folds from which a holdout is made up."""
+    return min(max(100, round(10 / (wishes.holdout or 1))), units)
+
+
+def _held_out(fold: Ints, count: int, share: float) -> Flags:
     """Hold out evenly spaced folds of a fine deal, so that a small class is still shared out."""
-    count = int(fold.max()) + 1
     taken = min(max(1, round(share * count)), count - 1)
-    test = (fold + 1) * taken // count > fold * taken // count
-    return Split(np.flatnonzero(~test), np.flatnonzero(test), repeat)
+    return (fold + 1) * taken // count > fold * taken // count
+
+
+def _over_partitions(data: PartitionedTraining, wishes: Validation, random_state: int) -> Plan:
+    """A holdout whose test rows are brought here. Groups are held out by a hash of their value."""
+    share, folds = wishes.holdout or HOLDOUT, _fine_folds(wishes, data.n_rows)
+    name = wishes.groups or _repeated_in_partitions(data)
+    if name is None:
+        deal = dealt(data, folds, np.random.default_rng(random_state))
+    else:
+        _column(data, name)
+        deal = data.parts.beside(data.starts).map(lambda pair: _by_value(*pair, name, folds, random_state))
+    held = deal.map(lambda fold: _held_out(fold, folds, share)).kept()
+    count = int(held.total(np.count_nonzero))
+    if not 0 < count < min(data.n_rows, MOST_GATHERED + 1):
+        raise GlassmineError(
+            f"A `holdout` of {share:g} tests on {count:,} of {counted(data.n_rows, 'row')}. Over partitions it "
+            f"must test on 1 to {MOST_GATHERED:,}, and leave some to learn from. Change `holdout` or `groups`."
+        )
+    tested = data.gathered_from(
+        data.parts.beside(held).map(lambda pair: pair[0].subset(np.flatnonzero(pair[1])))
+    )
+    tested = dataclasses.replace(tested, columns=(*tested.inputs, tested.target.as_field(data.target.field)))
+    split, text = Split(np.arange(0), np.arange(count)), f"a stratified holdout of {counted(count, 'row')}"
+    if name is not None:
+        text = f"a holdout of {counted(count, 'row')}, keeping rows with the same {quoted(name)} together"
+    units = split.test if name is None else _units(_column(tested, name))
+    return Plan(
+        "test set", text, (split,), tested, units, name is not None, data.among(held.map(np.logical_not))
+    )
+
+
+def _repeated_in_partitions(data: TrainingSet) -> str | None:
+    """Distinct values are only estimated there, so an identifier that counts no rows is taken to repeat."""
+    column = min(
+        (c for c in data.identifiers if c.counts_from is None), key=lambda c: c.n_distinct, default=None
+    )
+    return None if column is None else column.name
+
+
+def _by_value(part: TrainingSet, start: int, name: str, folds: int, seed: int) -> Ints:
+    column = _column(part, name)
+    keys = np.where(column.missing, -0.5 - start - np.arange(part.n_rows), column.cells + 0.0)
+    return (scrambled(keys.view(np.uint64), seed) % np.uint64(folds)).astype(np.int64)
 
 
 def _separate(data: TrainingSet, test: Dataset, wishes: Validation) -> Plan:
-    split = Split(np.arange(data.n_rows), np.arange(test.n_rows))
+    split = Split(np.arange(data.n_rows * data.in_memory), np.arange(test.n_rows))
     units = split.test if wishes.groups is None else _units(_column(test, wishes.groups))
     text = f"a separate test table of {counted(test.n_rows, 'row')}"
-    return Plan("test set", text, (split,), test, units, wishes.groups is not None)
+    return Plan(
+        "test set", text, (split,), test, units, wishes.groups is not None, None if data.in_memory else data
+    )
 
 
 def _in_time(data: TrainingSet, column: Column, wishes: Validation) -> Plan:

@@ -6,8 +6,10 @@ from typing import Any
 import msgspec
 
 from glassmine.base.notices import Notice, collected
+from glassmine.base.words import quoted
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.drift import Profile, profiles
+from glassmine.data.partitioned import blaming
 from glassmine.data.prepare.learning import Preparation, learn
 from glassmine.data.prepare.population import Plan
 from glassmine.data.prepare.workbench import every_column
@@ -38,7 +40,9 @@ class Fitted:
         """With a record of the columns that it needs, as the raw training rows had them."""
         columns = every_column(training)
         known = (columns[f.name] for f in self.needed() if f.levels or not f.categorical)
-        return replace(self, profiles=profiles(list(known)))
+        return replace(
+            self, profiles=profiles(replace(training, columns=tuple(known), identifiers=(), excluded=()))
+        )
 
     def prepared(self, data: Dataset) -> Dataset:
         """Raw rows as the form, and its rules, expect them."""
@@ -64,7 +68,7 @@ class Pipeline:
 
     def fit(self, data: TrainingSet) -> Fitted:
         require_suitable(self.method, data.schema)
-        with collected() as notices:
+        with collected() as notices, blaming(f"The method {quoted(self.method.name)}"):
             prepared = learn(self.steps, data, self.settings.random_state)
             form = self.method.fit(prepared.training, self.settings)
         return Fitted(

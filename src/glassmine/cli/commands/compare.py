@@ -18,7 +18,8 @@ def compare(
     validation: studying.ValidationFlags | None = None,
     size: flags.SizeFlags | None = None,
     running: flags.RunFlags | None = None,
+    cluster: flags.ClusterFlags | None = None,
 ) -> None:
     """Test methods against each other on the same splits."""
-    options = flags.options(reading, columns, prepare, classes, validation, size, running)
+    options = flags.options(reading, columns, prepare, classes, validation, size, running, cluster)
     print(gm.compare(data, target, methods, **options | flags.assigned(settings)))

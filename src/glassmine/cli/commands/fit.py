@@ -23,9 +23,12 @@ def fit(
     classes: flags.ClassFlags | None = None,
     size: flags.SizeFlags | None = None,
     running: flags.RunFlags | None = None,
+    cluster: flags.ClusterFlags | None = None,
 ) -> None:
     """Fit one model, print it and save it."""
-    options = flags.options(reading, columns, preparing, classes, size, running) | flags.assigned(settings)
+    options = flags.options(reading, columns, preparing, classes, size, running, cluster) | flags.assigned(
+        settings
+    )
     model = gm.fit(data, target, method, **options)
     if output is not None:
         model.save(output)

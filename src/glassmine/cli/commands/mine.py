@@ -21,7 +21,8 @@ def mine(
     validation: studying.ValidationFlags | None = None,
     size: flags.SizeFlags | None = None,
     running: flags.RunFlags | None = None,
+    cluster: flags.ClusterFlags | None = None,
 ) -> None:
     """The main job: audit, compare methods, find nuggets and write a report."""
-    options = flags.options(reading, columns, prepare, classes, validation, size, running)
+    options = flags.options(reading, columns, prepare, classes, validation, size, running, cluster)
     studying.deliver(gm.mine(data, target, methods, **options | flags.assigned(settings)), output)

@@ -48,7 +48,7 @@ def grow(roots: Frontier, splitter: Splitter, first: Choice | None = None) -> Fo
     del roots  # a frontier's memory is free once the next one is made
     growth.run(waiting)
     forest = growth.forest()
-    _settle_cuts(forest.splits, nominal, splitter)
+    settle_cuts(forest.splits, nominal, splitter)
     return forest
 
 
@@ -128,7 +128,7 @@ def _too_large(frontier: Frontier) -> bool:
     return cells > MOST_CELLS or frontier.sizes.sum() > len(inputs.bins) + SPARE_CASES
 
 
-def _settle_cuts(splits: Splits, nominal: Flags, splitter: Splitter) -> None:
+def settle_cuts(splits: Splits, nominal: Flags, splitter: Splitter) -> None:
     """Give a threshold to each cut that was left open between two values."""
     last = splits.first_key[1:][~nominal[splits.column]] - 1
     last = last[splits.key[last] < np.inf]

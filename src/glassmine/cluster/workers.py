@@ -1,0 +1,195 @@
+"""Parts and jobs as Dask tasks. Nothing is scattered, so Dask can work out again whatever a worker loses."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import cache, partial, reduce
+from importlib import metadata
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from distributed import Client, Future, KilledWorker, get_worker
+
+from glassmine.base.errors import GlassmineError
+from glassmine.base.notices import silenced
+from glassmine.base.threads import checkpoint, threads
+from glassmine.data.parts import Parts
+
+S = TypeVar("S")
+T = TypeVar("T")
+U = TypeVar("U")
+
+FAN_IN = 8  # answers that one task joins
+
+
+class Workers:
+    """A client's workers, as a ``Pool`` and as a home for ``Parts``."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        described = client.scheduler_info(n_workers=-1)["workers"].values()
+        self.threads: int = sum(worker["nthreads"] for worker in described)
+        self.memory: float = min(
+            (w["memory_limit"] or np.inf) / w["nthreads"] for w in described
+        )  # a thread's
+        self._shared: dict[int, tuple[object, Future[Any]]] = {}
+
+    def parts(self, values: Sequence[T]) -> "Remote[T]":
+        """A part for each value. A future stands for its result."""
+        return Remote(self, _same, [[value if isinstance(value, Future) else Box(value) for value in values]])
+
+    def start(self, job: Callable[[S, T], U], shared: S, items: Iterable[T]) -> list[Callable[[], U]]:
+        if id(shared) not in self._shared:
+            self._shared[id(shared)] = shared, self.submit(_same, [[Box(shared)]])[0]
+        boxes = list(map(Box, items))
+        futures = self.submit(job, [[self._shared[id(shared)][1]] * len(boxes), boxes])
+        return [partial(_awaited, future) for future in futures]
+
+    def submit(self, function: Callable[..., Any], sources: Sequence[Sequence[Any]]) -> list[Future[Any]]:
+        """A task for each position of the sources, which are boxes or futures."""
+        checkpoint()
+        with warnings.catch_warnings(), _explained():
+            warnings.filterwarnings("ignore", "Sending large graph")  # the price of lineage
+            return self.client.map(_Task(function), *sources, key="glassmine", pure=False)
+
+    def gather(self, futures: list[Future[Any]]) -> list[Any]:
+        with _explained():
+            return [box.value for box in self.client.gather(futures)]
+
+
+class Remote(Parts[T]):
+    """Part ``i`` is ``function`` of the ``i``-th entry of each source."""
+
+    def __init__(self, workers: Workers, function: Callable[..., T], sources: list[list[Any]]) -> None:
+        self.workers, self.function, self.sources = workers, function, sources
+
+    def __len__(self) -> int:
+        return len(self.sources[0])
+
+    def map(self, change: Callable[[T], U]) -> "Remote[U]":
+        return Remote(self.workers, partial(_then, self.function, change), self.sources)
+
+    def beside(self, others: Parts[U] | Sequence[U]) -> "Remote[tuple[T, U]]":
+        other = others if isinstance(others, Remote) else self.workers.parts(_listed(others))
+        if len(other) != len(self):
+            raise ValueError(f"{len(self)} parts cannot lie beside {len(other)}")
+        both = partial(_pair, self.function, other.function, len(self.sources))
+        return Remote(self.workers, both, self.sources + other.sources)
+
+    def only(self, positions: Sequence[int]) -> "Remote[T]":
+        return Remote(
+            self.workers, self.function, [[source[at] for at in positions] for source in self.sources]
+        )
+
+    def kept(self) -> "Remote[T]":
+        return self.workers.parts(self._started())  # type: ignore[arg-type]
+
+    def each(self, measure: Callable[[T], U]) -> list[U]:
+        return self.workers.gather(self.map(measure)._started())
+
+    def combine(self, measure: Callable[[T], U], join: Callable[[U, U], U]) -> U:
+        """The grouping depends on the number of parts alone, so rounding never depends on the workers."""
+        answers = self.map(measure)._started()
+        while len(answers) > 2:
+            groups = [answers[at : at + FAN_IN] for at in range(0, len(answers), FAN_IN)]
+            answers = self.workers.submit(partial(_joined, join), [groups])
+        return reduce(join, self.workers.gather(answers))
+
+    def _started(self) -> list[Future[Any]]:
+        return self.workers.submit(self.function, self.sources)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A function that is sent to the workers refers to a partitioned table.")
+
+
+class Box:
+    """A value that Dask does not look into, and whose size it learns, so that it knows what to put on disk."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __sizeof__(self) -> int:
+        return _size(self.value, set())
+
+
+def _size(value: object, seen: set[int]) -> int:
+    if id(value) in seen:
+        return 0
+    seen.add(id(value))
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if isinstance(value, dict):
+        value = list(value.values())
+    elif hasattr(value, "__dict__") and not callable(value):
+        value = list(vars(value).values())
+    if not isinstance(value, list | tuple):
+        return sys.getsizeof(value)
+    return sys.getsizeof(value) + sum(_size(item, seen) for item in value)
+
+
+@cache
+def _version() -> str:
+    return metadata.version("glassmine")
+
+
+class _Task:
+    """Dask's threads run tasks side by side, so each task has one."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function, self.version = function, _version()
+
+    def __call__(self, *arguments: Any) -> Box:
+        if _version() != self.version:  # it joined after the others were checked
+            raise GlassmineError(
+                f"This is glassmine {self.version}, but the worker {get_worker().name} has {_version()}. "
+                "Install the same version on every worker."
+            )
+        with threads(1), silenced():
+            return Box(self.function(*(a.value if isinstance(a, Box) else a for a in arguments)))
+
+
+def _same(value: T) -> T:
+    return value
+
+
+def _listed(values: Parts[T] | Sequence[T]) -> Sequence[T]:
+    return values.each(_same) if isinstance(values, Parts) else values
+
+
+def _then(first: Callable[..., T], second: Callable[[T], U], *arguments: Any) -> U:
+    return second(first(*arguments))
+
+
+def _pair(one: Callable[..., T], other: Callable[..., U], count: int, *arguments: Any) -> tuple[T, U]:
+    return one(*arguments[:count]), other(*arguments[count:])
+
+
+def _joined(join: Callable[[U, U], U], answers: list[Box]) -> U:
+    return reduce(join, (box.value for box in answers))
+
+
+def _awaited(future: Future[Any]) -> Any:
+    while not future.done():
+        checkpoint()
+        with suppress(Exception):  # the job's own error is raised below
+            future.exception(timeout=0.2)
+    with _explained():
+        return future.result().value
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker as error:
+        raise GlassmineError(
+            f"Workers died {error.allowed_failures + 1} times on one step, the last at {error.last_worker.address}. "
+            "They may lack memory: raise their --memory-limit, or write the table as smaller files."
+        ) from error
+    except CancelledError as error:
+        raise GlassmineError(
+            f"The cluster gave up the work: {str(error).partition(chr(10))[0].rstrip('.')}. "
+            "Check that its scheduler still runs."
+        ) from error
