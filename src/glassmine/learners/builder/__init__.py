@@ -1,0 +1,1 @@
+"""Trees that a person builds, with the engine's splitters as advisers."""

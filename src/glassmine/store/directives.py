@@ -1,0 +1,86 @@
+"""Directive files, which are TOML for people to read and edit, and the studio's file of saved work."""
+
+import json
+import re
+import tomllib
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from glassmine.base.errors import GlassmineError
+from glassmine.base.files import PathLike, read_bytes
+from glassmine.data.text import decode
+from glassmine.learners.builder.directives import Directive, Directives, path_of
+from glassmine.store import documents
+from glassmine.store.recipes import NONE
+
+VERSION = 1
+_KIND = "studio session"
+_GUIDE = """\
+# Directives for a glassmine tree. Node "2.1" is the first branch of the root's second branch.
+# Replay them with gm.TreeBuilder(data, start=THIS_FILE), or glassmine studio DATA --start THIS_FILE."""
+
+
+class Step(msgspec.Struct, frozen=True):
+    """An edit in words, and all the splits after it."""
+
+    label: str
+    splits: dict[str, Directive]
+
+
+class Session(msgspec.Struct, frozen=True):
+    """The steps that undo and redo move through. ``steps[position]`` is the tree as it stands."""
+
+    target: str
+    method: str
+    steps: list[Step]
+    position: Annotated[int, Meta(ge=0)]
+
+    def __post_init__(self) -> None:
+        if self.position >= len(self.steps):
+            raise ValueError("its position is past its last step")
+
+
+def directives_text(directives: Directives) -> str:
+    """A line for each split, indented as the tree is."""
+    head = {"version": VERSION} | msgspec.to_builtins(msgspec.structs.replace(directives, splits={}))
+    lines = [_GUIDE, *(f"{key} = {_toml(value)}" for key, value in head.items()), "", "[splits]"]
+    for name, split in directives.splits.items():
+        lines.append(f"{'  ' * len(path_of(name))}{_toml(name)} = {_toml(msgspec.to_builtins(split))}")
+    return "\n".join(lines) + "\n"
+
+
+def _toml(value: object) -> str:
+    """A value on one line, which tomli-w does not offer for lists."""
+    if isinstance(value, dict):
+        keys = (key if re.fullmatch(r"[A-Za-z_]+", key) else _toml(key) for key in value)
+        return f"{{ {', '.join(f'{k} = {_toml(v)}' for k, v in zip(keys, value.values(), strict=True))} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_toml, value))}]"
+    return _toml(NONE) if value is None else json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def read_directives(source: PathLike) -> Directives:
+    """From their text, which has several lines, or from the file that holds it."""
+    given = isinstance(source, str) and "\n" in source
+    name = "The text" if given else str(source)
+    try:
+        content = tomllib.loads(str(source) if given else decode(read_bytes(source), name))
+        if content.pop("version", VERSION) != VERSION:
+            raise GlassmineError(
+                f"{name} has a `version` other than {VERSION}. Upgrade glassmine to replay it."
+            )
+        directives = msgspec.convert(content, Directives)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        raise GlassmineError(f"{name} does not hold a tree's directives: {error}.") from error
+    settings = {key: None if value == NONE else value for key, value in directives.settings.items()}
+    return msgspec.structs.replace(directives, settings=settings)
+
+
+def encode_session(session: Session) -> bytes:
+    return documents.encode(_KIND, VERSION, session)
+
+
+def load_session(path: PathLike) -> Session:
+    return documents.load(path, _KIND, VERSION, Session)

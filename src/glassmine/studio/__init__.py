@@ -1,0 +1,1 @@
+"""The studio: a ``TreeBuilder`` served to a browser on this machine."""
