@@ -20,12 +20,14 @@ MOST_INPUTS_SHOWN = 10
 class Ensemble(Form, frozen=True, eq=False):
     """Each member votes for the class that it predicts, with the probability that it reports for that class.
 
-    A class's probability is its share of the votes, and ``decide`` picks the prediction from those.
+    A class's probability is proportional to ``(its share of the votes + doubt) ** 2``, so the leader stays the
+    leader and no vote is taken for certainty. ``decide`` picks the prediction from the probabilities.
     Members have the ensemble's inputs and classes, but no costs. ``remarks`` do not affect a prediction.
     """
 
     members: tuple[Tree, ...]
     remarks: tuple[str, ...] = ()
+    doubt: float = 0.0
 
     readable: ClassVar[bool] = False
     size_unit: ClassVar[tuple[str, str]] = ("leaf", "leaves")
@@ -63,15 +65,19 @@ class Ensemble(Form, frozen=True, eq=False):
         votes = votes.reshape(-1, k)
         return votes / votes.sum(axis=1, keepdims=True), voters.reshape(-1, k)
 
-    def predict(self, data: Dataset) -> Prediction:
-        probabilities = self._tally(data)[0]
+    def _decided(self, votes: Floats) -> Prediction:
+        odds = (votes + self.doubt) ** 2
+        probabilities = odds / odds.sum(axis=1, keepdims=True)
         return Prediction(decide(probabilities, self.schema), probabilities)
 
+    def predict(self, data: Dataset) -> Prediction:
+        return self._decided(self._tally(data)[0])
+
     def explain(self, data: Dataset) -> list[str]:
-        probabilities, voters = self._tally(data)
-        chosen, rows = decide(probabilities, self.schema), np.arange(data.n_rows)
-        won, trees = probabilities[rows, chosen], counted(len(self.members), "tree")
-        outvoted = (won < probabilities.max(axis=1)) & bool(self.schema.costs)
+        votes, voters = self._tally(data)
+        chosen, rows = self._decided(votes).values, np.arange(data.n_rows)
+        won, trees = votes[rows, chosen], counted(len(self.members), "tree")
+        outvoted = (won < votes.max(axis=1)) & bool(self.schema.costs)
         return [
             f"{self.schema.classes[c]} has {share:.0%} of the votes, from {n:.0f} of {trees}"
             + "; the costs make it the safest choice" * costly
@@ -82,7 +88,7 @@ class Ensemble(Form, frozen=True, eq=False):
         sizes = [member.size for member in self.members]
         lines = [
             f"{counted(len(sizes), 'tree')} of {counted(np.mean(sizes).round(), 'leaf', 'leaves')} on average. "
-            "Each votes for its class with its confidence; the probabilities are the shares of the votes."
+            "Each votes for its class with its confidence."
         ]
         if drivers := [(name, f"{share:.1%}") for name, share in self.importance().items()]:
             lines += ["", text_table(("input", "importance"), drivers[:MOST_INPUTS_SHOWN])]
@@ -93,6 +99,8 @@ class Ensemble(Form, frozen=True, eq=False):
         problem = (self.schema.inputs, self.schema.target, ())
         if self.schema.regression or not self.members:
             raise ValueError("an ensemble needs classes and members")
+        if not 0 <= self.doubt < np.inf:
+            raise ValueError("the ensemble's doubt is not a share of the votes")
         for member in self.members:
             if (member.schema.inputs, member.schema.target, member.schema.costs) != problem:
                 raise ValueError("a member of the ensemble has other columns, or costs of its own")

@@ -1,7 +1,7 @@
 """Quinlan's C4.5, release 8 (1993, 1996), with the conventions of Weka's J48.
 
-Departures: values that lie close are tied only in short runs, so that tiny or dense ones can be cut; ordered levels are cut like numbers; an empty branch is
-left out; and with two classes, costs weigh the rows as they do in C5.0.
+Departures: values that lie close are tied only in short runs, so that tiny or dense ones can be cut; ordered
+levels are cut like numbers; an empty branch is left out; and with two classes, costs weigh the rows as in C5.0.
 """
 
 from dataclasses import dataclass
@@ -28,6 +28,7 @@ from glassmine.learners.trees.quinlan import (
     size_limits,
 )
 from glassmine.learners.trees.settings import Limits
+from glassmine.learners.trees.softening import SoftCuts, Softened
 
 BELOW_MEAN = 1e-3  # how far a split's gain may fall short of the mean
 TIE = 1e-6
@@ -40,6 +41,10 @@ class C45Settings(QuinlanSettings, frozen=True, kw_only=True):
     raising: Annotated[
         bool, Meta(description="Whether pruning may put a node's heaviest branch in its place.")
     ] = True
+
+
+class C45TreeSettings(C45Settings, frozen=True, kw_only=True):
+    softness: SoftCuts = 0.0
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,6 @@ METHOD = Method(
     name="c45",
     title="C4.5 tree",
     summary="A branch for each level, chosen by gain ratio, with pessimistic pruning and subtree raising.",
-    settings=C45Settings,
-    fit=fit,
+    settings=C45TreeSettings,
+    fit=Softened(fit),
 )

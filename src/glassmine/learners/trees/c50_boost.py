@@ -1,4 +1,7 @@
-"""The boosting of C5.0, release 2.07. It is not AdaBoost: errors gain weight by addition, and trees vote alike."""
+"""The boosting of C5.0, release 2.07. It is not AdaBoost: errors gain weight by addition, and trees vote alike.
+
+Departures: the shares of the votes are calibrated into probabilities, and costs bear on the decision alone.
+"""
 
 from dataclasses import replace
 from typing import Annotated
@@ -7,7 +10,6 @@ import numpy as np
 from msgspec import Meta, structs
 
 from glassmine.base.notices import note, silenced
-from glassmine.base.words import counted
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.ensemble import Ensemble
 from glassmine.forms.tree import Tree
@@ -15,6 +17,8 @@ from glassmine.learners.method import MaxRules, Method
 from glassmine.learners.trees.c50_growth import C50Grower, C50Settings
 from glassmine.learners.trees.c50_winnowing import winnowed
 
+FEWEST = 3
+UNANIMOUS = 0.25  # chosen by the log loss on held-out rows of the tables in tests/data
 LEAST_WEIGHT = 1e-3
 FLAWLESS = 0.1  # a weight of errors that leaves nothing to learn
 CHANCE = 0.49  # a share of errors at which a tree is of no use
@@ -27,25 +31,39 @@ class BoostSettings(C50Settings, frozen=True, kw_only=True):
     trials: Annotated[int, Meta(ge=1, le=1000, description="Most trees.")] = 10
 
 
-def fit(data: TrainingSet, settings: BoostSettings) -> Ensemble:
-    trials = settings.trials
+def fit(data: TrainingSet, settings: BoostSettings) -> Ensemble | Tree:
+    """Two trees cannot outvote each other, so with fewer than three the result is the single tree."""
+    trials, each, dropped = settings.trials, settings, winnowed(data, settings)
     if settings.max_rules is not None:
         trials = min(trials, max(settings.max_rules // 2, 1))
-        settings = structs.replace(settings, max_rules=settings.max_rules // trials)
-    grower = C50Grower(replace(data, costs=()), settings, winnowed(data, settings))
-    members, why = _boosted(grower, trials)
-    members = members[:1] if len(members) == 2 else members
-    remarks = [members[0].remark] if members[0].remark else []
+        each = structs.replace(settings, max_rules=settings.max_rules // trials)
+    members: list[Tree] = []
+    why = "`max_rules` leaves room for no more"
+    if trials >= FEWEST:
+        with silenced():
+            members, stop = _boosted(C50Grower(replace(data, costs=()), each, dropped), trials)
+        why = stop or why
+    if len(members) < FEWEST:
+        if settings.trials > 1:
+            cause = f", and {why}" * (settings.trials >= FEWEST)
+            note(f"The model is a single C5.0 tree, because a vote needs {FEWEST} trees{cause}.")
+        return C50Grower(data, settings, dropped).single_tree()
+    remarks: tuple[str, ...] = ()
     if len(members) < settings.trials:
-        remarks.append(
-            f"Boosting kept {counted(len(members), 'tree')} of {settings.trials:,}, because {why}."
-        )
-        note(remarks[-1])
-    return Ensemble(data.schema, tuple(members), tuple(remarks))
+        remarks = (f"Boosting stopped at {len(members):,} trees of {settings.trials:,}, because {why}.",)
+        note(*remarks)
+    return Ensemble(data.schema, tuple(members), remarks, _doubt(members[0], data.n_rows))
+
+
+def _doubt(first: Tree, n_rows: int) -> float:
+    """What leaves a unanimous vote about ``UNANIMOUS`` of the first tree's error, with one more error a leaf."""
+    leaves = first.counts[first.splits.n_tests == 0]
+    error = 1 - leaves.max(axis=1).sum() / leaves.sum() + len(leaves) / n_rows
+    return float(f"{np.sqrt(UNANIMOUS * error / (leaves.shape[1] - 1)):.3g}")
 
 
 def _boosted(grower: C50Grower, trials: int) -> tuple[list[Tree], str]:
-    """The trees, and why there are no more."""
+    """The trees, and why they are fewer than ``trials`` if they are."""
     data, weight, members = grower.data, grower.weight.copy(), [grower.single_tree()]
     label, everyone = data.target.cells, np.arange(data.n_rows)
     splitter = replace(grower.splitter, leaves_per_case=GROWTH * members[0].size / data.n_rows)
@@ -62,7 +80,7 @@ def _boosted(grower: C50Grower, trials: int) -> tuple[list[Tree], str]:
         if errors < FLAWLESS:
             return members, "the last tree left no errors to learn from"
         if errors >= CHANCE * len(rows):
-            return members[:-1] or members, "a tree erred on half of the weight"
+            return members[:-1], "a tree erred on half of the weight"
         step, scale = (rest - errors) / 4, len(rows) / (rest + errors)
         shrink = scale * (1 - step / rest)
         weight[rows] = np.where(
@@ -75,11 +93,10 @@ def _boosted(grower: C50Grower, trials: int) -> tuple[list[Tree], str]:
         forest = grower.pruned(grower.grown(splitter, growing, weight)[0], rows, weight)
         if not forest.arity[0]:
             return members, "the next tree was a single leaf"
-        with silenced():
-            members.append(grower.finished(forest, grew=True, merge=False))
+        members.append(grower.finished(forest, grew=True, merge=False))
     return (
         members,
-        "`max_rules` leaves room for no more" if trials > 2 else "two trees cannot outvote each other",
+        "",
     )
 
 

@@ -20,12 +20,14 @@ from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import Choice, grow
 from glassmine.learners.trees.quinlan import BranchLeaf, disorder, information_gains
 from glassmine.learners.trees.settings import Limits, TreeSettings
+from glassmine.learners.trees.softening import SoftCuts, Softened
 
 
 class Id3Settings(TreeSettings, frozen=True, kw_only=True):
     min_split: MinSplit = 2
     min_leaf: BranchLeaf = 1
     bins: Bins = 5
+    softness: SoftCuts = 0.0
 
 
 @dataclass(frozen=True)
@@ -79,5 +81,5 @@ METHOD = Method(
     title="ID3 tree",
     summary="The textbook tree: a branch for each value, chosen by information gain, and never pruned.",
     settings=Id3Settings,
-    fit=fit,
+    fit=Softened(fit),
 )
