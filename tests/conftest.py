@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from engines import DATABASES, ENGINES, Engine
 from samples import PASSWORD, program
 
 from glassmine.cli.app import run
@@ -65,3 +66,22 @@ def postgres():
             yield f"postgresql://analyst:{PASSWORD}@127.0.0.1:{port}/postgres"
         finally:
             run(control, "stop", "-m", "immediate")
+
+
+def _engine(request):
+    if request.param == "pmml":
+        program("java")
+    return Engine(
+        request.param, request.getfixturevalue("postgres") if request.param == "postgresql" else None
+    )
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    """Each program that runs an export."""
+    return _engine(request)
+
+
+@pytest.fixture(params=DATABASES)
+def database(request):
+    return _engine(request)

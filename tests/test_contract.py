@@ -1,14 +1,16 @@
 """What every registered method promises, on a table with every kind of column."""
 
-import datetime as dt
 from functools import cache
 
 import numpy as np
 import polars as pl
 import pytest
+from engines import on_thresholds
 from polars.testing import assert_frame_equal
+from samples import mixed
 
 import glassmine as gm
+from glassmine.forms.tree_softness import NEAR
 from glassmine.learners.registry import find_method, method_names
 from glassmine.logic.rule import Estimate
 
@@ -20,28 +22,6 @@ CASES = [
 ]
 TARGETS = ["two", "three", "amount"]
 pytestmark = pytest.mark.parametrize(("method", "target"), CASES)
-
-
-def mixed(rows, seed, blanks):
-    rng = np.random.default_rng(seed)
-    x, noise = rng.normal(size=(2, rows)).round(3)
-    colour = rng.choice(["red", "Red", "it's <blue>", "green, dark"], rows)
-    size = rng.integers(0, 4, rows)
-    signal = 2 * x + 3 * (colour == "red") + size + rng.normal(scale=0.5, size=rows)
-    inputs = [
-        pl.Series("x", x),
-        pl.Series("noise", noise),
-        pl.Series("the colour", colour),
-        pl.Series("size", np.array(["S", "M", "L", "XL"])[size], pl.Enum(["S", "M", "L", "XL"])),
-        pl.Series("day", [dt.date(2024, 1, 1) + dt.timedelta(int(d)) for d in rng.integers(0, 300, rows)]),
-        pl.Series("flag", rng.random(rows) < 0.5),
-    ]
-    frame = pl.DataFrame([s.scatter(np.flatnonzero(rng.random(rows) < blanks), None) for s in inputs])
-    return frame.with_columns(
-        two=pl.Series(np.where(signal > 2.5, "yes", "no")),
-        three=pl.Series(np.array([10, -1, 2])[np.digitize(signal, [1, 3.5])]),
-        amount=pl.Series(signal),
-    )
 
 
 TRAIN, COMPLETE, HOLED = mixed(600, 0, 0.03), mixed(300, 1, 0), mixed(300, 2, 0.3)
@@ -131,10 +111,12 @@ def test_exact_rules_agree_with_predictions(method, target):
         assert "not made of rules" in str(refusal)
         return
     data, predicted = gm.read(COMPLETE), model.predict(COMPLETE)
+    imitated = rules.fidelity is not None and target == "amount"
+    near = NEAR * TRAIN[target].std(ddof=0) if imitated else 1e-8
     fires = np.array([rule.antecedent.truth(data).true for rule in rules])
     agrees = np.array(
         [
-            np.isclose(predicted, rule.succedent.value)
+            np.isclose(predicted, rule.succedent.value, atol=near)
             if isinstance(rule.succedent, Estimate)
             else predicted.astype(str) == rule.succedent.levels[0]
             for rule in rules
@@ -144,6 +126,14 @@ def test_exact_rules_agree_with_predictions(method, target):
     backed = (fires & agrees).any(axis=0)[fires.any(axis=0)]
     assert len(backed) > len(predicted) / 2
     assert backed.all() if rules.fidelity is None else backed.mean() > rules.fidelity - 0.1
+
+
+def test_exports_equal_the_model(method, target, engine):
+    model, head = fitted(method, target), COMPLETE.head(6)
+    unseen = head.with_columns(pl.Series("the colour", ["mauve", "RED", "", "it's", "green", "%"]))
+    extreme = head.with_columns(x=pl.Series([1e300, -1e300, 0, 1e9, 1e-300, float("inf")]))
+    parts = [HOLED.head(100), COMPLETE.head(50), HOLED.clear(1), unseen, extreme, on_thresholds(model, HOLED)]
+    engine.check(model, pl.concat(parts).drop(TARGETS))
 
 
 def test_weights_and_costs_move_the_result(method, target):

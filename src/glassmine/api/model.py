@@ -1,5 +1,6 @@
 """The model that a user holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +10,13 @@ from glassmine.api.calls import refuse_leftovers
 from glassmine.base.arrays import Array
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, write_files
-from glassmine.base.notices import Notice
+from glassmine.base.notices import Notice, note
 from glassmine.base.words import counted, quoted
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, pop_group
 from glassmine.data.read import Source, read_as
 from glassmine.data.schema import Schema
+from glassmine.data.write import write_table
 from glassmine.forms.form import Form, Prediction
 from glassmine.learners.pipeline import Fitted
 from glassmine.logic.rule import Rules
@@ -81,6 +83,17 @@ class Model:
             )
         return pl.DataFrame(dict(zip(self.schema.classes, probabilities.T, strict=True)))
 
+    def degrees(self, new: Source, **reading: Any) -> pl.DataFrame:
+        """A fuzzy classifier's degree for each class, from 0 to 1, in a column named after it."""
+        from glassmine.forms.fuzzy import FuzzySystem
+
+        if not isinstance(self.form, FuzzySystem):
+            raise GlassmineError(
+                f"Only a fuzzy model has degrees, and this is a {self.fitted.title}. Use `predict_proba`."
+            )
+        found = self.form.degrees(self.fitted.prepared(self._read(new, reading)))
+        return pl.DataFrame(dict(zip(self.schema.classes, found.T, strict=True)))
+
     def explain(self, new: Source, **reading: Any) -> list[str]:
         """The reason for each row's prediction."""
         return self.fitted.explain(self._read(new, reading))
@@ -111,13 +124,18 @@ class Model:
         """A tree's nodes with their rules, gains and lift; with ``new``, also on that table's rows."""
         from glassmine.evaluation.nodes import node_table, on_other_rows
         from glassmine.forms.tree import Tree
+        from glassmine.forms.tree_gates import GatedTree
 
-        if not isinstance(self.form, Tree):
+        form = self.form
+        tree = form.skeleton() if isinstance(form, GatedTree) else form
+        if not isinstance(tree, Tree):
             raise GlassmineError(f"Only a single tree has nodes, and this is a {self.fitted.title}.")
         if new is None:
-            return node_table(self.form)
+            return node_table(tree)
         rows = self.labelled(new, weights, reading)
-        return node_table(self.form).hstack(on_other_rows(self.form, self.fitted.prepared(rows), rows))
+        inputs = self.fitted.prepared(rows)
+        inputs = form.gate_sums(inputs) if isinstance(form, GatedTree) else inputs
+        return node_table(tree).hstack(on_other_rows(tree, inputs, rows))
 
     def labelled(self, new: Source, weights: str | None, options: dict[str, Any]) -> Dataset:
         """The rows of ``new`` that have a true answer, read as the model reads them."""
@@ -139,6 +157,46 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         write_files({path: encode_model(self.fitted)})
+
+    def to_sql(
+        self, table: str | Sequence[str] = "data", dialect: str = "sqlite", *, keep: str | Sequence[str] = ()
+    ) -> str:
+        """One SELECT that gives the columns of ``score`` for each row of ``table``, after those in ``keep``."""
+        from glassmine.export.sql import to_sql
+
+        return to_sql(self.fitted, table, dialect, (keep,) if isinstance(keep, str) else keep)
+
+    def to_pmml(self) -> str:
+        """A PMML 4.4 document, to be saved as UTF-8."""
+        from glassmine.export.pmml import to_pmml
+
+        return to_pmml(self.fitted)
+
+    def to_python(self) -> str:
+        """The source of a module with ``predict(row)`` and ``score(row)``. It needs only the standard library."""
+        from glassmine.export.python import to_python
+
+        return to_python(self.fitted)
+
+    def where(self, rule: int | None = None, *, node: int | None = None, dialect: str = "sqlite") -> str:
+        """The SQL condition that selects the rows of a rule, numbered from 1 as printed, or of a tree's node."""
+        from glassmine.export.parts import node_where, rule_where
+
+        if rule is not None and node is None:
+            return rule_where(self.fitted, rule, dialect)
+        if node is not None and rule is None:
+            return node_where(self.fitted, node, dialect)
+        raise GlassmineError("Give the number of either a rule or a node.")
+
+    def save_rules(self, path: PathLike | None) -> None:
+        """Write the rules as a .csv, .xlsx or .parquet table; None is CSV on standard output."""
+        rules = self.rules()
+        table, weights = rules.to_frame(), pl.Series("weight", [rule.weight for rule in rules], pl.Float64)
+        write_table(table if weights.is_null().all() else table.with_columns(weights), path)
+        if rules.remarks:
+            note(
+                "The table leaves out how the rules combine and treat missing values. Print the rules for that."
+            )
 
     def _read(self, new: Source, options: dict[str, Any]) -> Dataset:
         return read_as(new, self.fitted.needed(), _reading(options))

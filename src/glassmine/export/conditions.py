@@ -1,10 +1,11 @@
 """The conditions of rules and splits as expressions."""
 
+import datetime as dt
 import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from glassmine.data.schema import Field
+from glassmine.data.schema import EPOCH, Field
 from glassmine.export import expression as e
 from glassmine.export.expression import Constant, Expr, Type
 from glassmine.logic.condition import AllOf, AnyOf, Formula, Interval
@@ -26,7 +27,10 @@ class Source(NamedTuple):
 
     def labels(self, levels: Iterable[str]) -> list[Constant]:
         """Levels as this column holds them. Those that it cannot hold are left out."""
-        found = (label(level, self.value.type) for level in levels)
+        dated = self.field.kind in ("date", "datetime")
+        found = (
+            moment(level, self.field.kind) if dated else label(level, self.value.type) for level in levels
+        )
         return [value for value in found if value is not None]
 
     def among(self, levels: Iterable[str]) -> Expr:
@@ -54,6 +58,15 @@ def label(level: str, type: Type) -> Constant:
     except ValueError:
         return None
     return value if math.isfinite(value) else None
+
+
+def moment(text: str, kind: str) -> float | None:
+    """An ISO date as days or seconds since 1970; None if it is not one."""
+    try:
+        gap = dt.datetime.fromisoformat(text) - EPOCH
+    except ValueError:
+        return None
+    return float(gap.days) if kind == "date" else gap.total_seconds()
 
 
 def holds(formula: Formula, sources: Mapping[str, Source]) -> Expr:

@@ -33,6 +33,21 @@ _PORTABLE = {
     "as text": "CAST(a AS TEXT)",
     "as number": "CAST(a AS DOUBLE)",
     "read number": "CAST(a AS DOUBLE)",
+    "unicode lower": "LOWER(a)",
+    "unicode upper": "UPPER(a)",
+}
+# As most databases write them.
+_STANDARD = {
+    "least": "LEAST({0})",
+    "greatest": "GREATEST({0})",
+    "date": "{0}",
+    "datetime": "{0}",
+    "date literal": "DATE {0}",
+    "datetime literal": "TIMESTAMP {0}",
+    "log10": "LOG10({0})",
+    "ordered text": "{0}",
+    "read boolean": "{0}",
+    "read text": "{0}",
 }
 _FINITE = "CASE WHEN ABS(CAST({0} AS DOUBLE)) < CAST('Infinity' AS DOUBLE) THEN CAST({0} AS DOUBLE) END"
 
@@ -47,7 +62,7 @@ class Dialect:
 
     title: str
     key: str
-    templates: Mapping[str, str] = field(default_factory=dict)
+    templates: Mapping[str, str | None] = field(default_factory=dict)
     double: str = "{}e0"
     fence: str = ""
     widest: int = 4000
@@ -89,7 +104,7 @@ class Dialect:
         """A format string for the function's operands; None if this database has no exact equal."""
         if function in self.templates:
             return self.templates[function]
-        return _translated(function, self.key) if function in _PORTABLE else None
+        return _translated(function, self.key) if function in _PORTABLE else _STANDARD.get(function)
 
 
 @lru_cache(maxsize=4096)
@@ -120,9 +135,10 @@ _DIALECTS = {
             "seconds": "CAST(STRFTIME('%s', {0}) AS REAL)",
             "least": "MIN({0})",
             "greatest": "MAX({0})",
-            "remainder": "MOD({0}, {1})",
-            "log10": "LOG10({0})",
-            "right": "SUBSTR({0}, -{1})",
+            "read boolean": "CASE WHEN LOWER({0}) IN ('1', '1.0', 'true') THEN 1 "
+            "WHEN LOWER({0}) IN ('0', '0.0', 'false') THEN 0 END",
+            "unicode lower": None,
+            "unicode upper": None,
         },
         double="{}",
         fence="LIMIT -1 OFFSET 0",
@@ -135,8 +151,6 @@ _DIALECTS = {
             "read number": "CASE WHEN ISFINITE(CAST({0} AS DOUBLE)) THEN CAST({0} AS DOUBLE) END",
             "days": "CAST(CAST({0} AS DATE) - DATE '1970-01-01' AS DOUBLE)",
             "seconds": "FLOOR(EPOCH(CAST({0} AS TIMESTAMP)))",
-            "remainder": "({0} % {1})",
-            "log10": "LOG10({0})",
         },
         widest=100_000,
     ),
@@ -148,6 +162,9 @@ _DIALECTS = {
             "days": "({0}::date - DATE '1970-01-01')::float8",
             "seconds": "FLOOR(EXTRACT(EPOCH FROM {0}::timestamp))::float8",
             "log10": "LOG({0})",
+            "unicode lower": 'LOWER({0} COLLATE "und-x-icu")',
+            "unicode upper": 'UPPER({0} COLLATE "und-x-icu")',
+            "ordered text": '{0} COLLATE "C"',
         },
         double="{}::float8",
         fence="OFFSET 0",
@@ -161,8 +178,6 @@ _DIALECTS = {
             "read text": "CONVERT({0} USING utf8mb4) COLLATE utf8mb4_0900_bin",
             "days": "CAST(DATEDIFF({0}, '1970-01-01') AS DOUBLE)",
             "seconds": "CAST(TIMESTAMPDIFF(SECOND, '1970-01-01', {0}) AS DOUBLE)",
-            "remainder": "MOD({0}, {1})",
-            "log10": "LOG10({0})",
         },
         fence="LIMIT 18446744073709551615",
     ),
@@ -175,7 +190,6 @@ _DIALECTS = {
             "datetime literal": "CAST({0} AS DATETIME2)",
             "days": "CAST(DATEDIFF(DAY, '19700101', {0}) AS FLOAT)",
             "seconds": "CAST(DATEDIFF_BIG(SECOND, '19700101', {0}) AS FLOAT)",
-            "log10": "LOG10({0})",
             "length": "CAST(LEN({0} + N'.') - 1 AS FLOAT)",  # LEN leaves out final spaces
         },
         truths=("0", "1"),
@@ -190,8 +204,7 @@ _DIALECTS = {
             "digits": "TO_CHAR(CAST({0} AS NUMBER(19)))",
             "days": "(TRUNC({0}) - DATE '1970-01-01')",
             "seconds": "ROUND((CAST({0} AS DATE) - DATE '1970-01-01') * 86400)",
-            "remainder": "MOD({0}, {1})",
-            "trim": "TRIM({0})",
+            "log10": "LOG(10, {0})",
             "right": "SUBSTR({0}, -LEAST({1}, LENGTH({0})))",
             "join": "CASE WHEN {0} IS NOT NULL AND {1} IS NOT NULL THEN {0} || {1} END",
         },
@@ -207,7 +220,7 @@ _DIALECTS = {
             "read number": "NULLIF(CAST({0} AS DOUBLE), CAST('NaN' AS DOUBLE))",
             "days": "DATEDIFF(DAY, DATE '1970-01-01', {0})::DOUBLE",
             "seconds": "DATE_PART(EPOCH_SECOND, {0})::DOUBLE",
-            "remainder": "MOD({0}, {1})",
+            "log10": "LOG(10, {0})",
         },
         double="{}::DOUBLE",
         folds_names=False,
@@ -221,7 +234,6 @@ _DIALECTS = {
             "datetime literal": "{0}",
             "days": "CAST(UNIX_DATE(CAST({0} AS DATE)) AS FLOAT64)",
             "seconds": "CAST(UNIX_SECONDS(CAST({0} AS TIMESTAMP)) AS FLOAT64)",
-            "log10": "LOG10({0})",
         },
         double="{}",
         widest=10_000,
@@ -233,8 +245,6 @@ _DIALECTS = {
             "read number": _FINITE,
             "days": "CAST(DATEDIFF({0}, DATE '1970-01-01') AS DOUBLE)",
             "seconds": "CAST(TIMESTAMPDIFF(SECOND, TIMESTAMP_NTZ '1970-01-01 00:00:00', {0}) AS DOUBLE)",
-            "remainder": "MOD({0}, {1})",
-            "log10": "LOG10({0})",
         },
     ),
 }

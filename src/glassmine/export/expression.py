@@ -5,6 +5,8 @@ a comparison with a missing value does not hold, and there is no NOT, so SQL's u
 No operation may fail on any row, because a writer is free to compute it outside the case that guards it.
 """
 
+import operator
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -16,8 +18,11 @@ WIDEST = 40  # operands in a run; parsers recurse on longer ones, and SQLite's f
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "<>", "<>": "="}
 
 # About how much of SQLite's parser stack an operation takes while an operand is read. Others are functions.
-_NESTING = {"case": 7, "lookup": 7, **dict.fromkeys(("+", "-", "*", "/", "and", "or", *OPPOSITE), 3)}
+_NESTING = {"case": 7, "lookup": 14, **dict.fromkeys(("+", "-", "*", "/", "and", "or", *OPPOSITE), 3)}
 _FUNCTION_NESTING = 6
+_ORDERS = dict(
+    zip(OPPOSITE, (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne), strict=True)
+)
 _TYPES: dict[type, Type] = {float: "number", int: "integer", str: "text", bool: "boolean"}
 
 
@@ -158,20 +163,36 @@ def first_known(value: Expr, otherwise: Expr) -> Expr:
     return Expr("coalesce", value.type, (value, otherwise))
 
 
+def kept_if(condition: Expr, value: Expr) -> Expr:
+    """The value, or missing."""
+    return when(condition, value, constant(None, value.type))
+
+
 def compare(left: Expr, op: str, right: Operand) -> Expr:
-    return Expr(op, "condition", (left, number(right)))
+    right = number(right)
+    if left.equals(None) or right.equals(None):
+        return NEVER
+    if left.fixed and right.fixed:
+        return ALWAYS if _ORDERS[op](left.detail, right.detail) else NEVER
+    return Expr(op, "condition", (left, right))
 
 
 def missing(value: Expr) -> Expr:
+    if value.fixed:
+        return ALWAYS if value.detail is None else NEVER
     return Expr("missing", "condition", (value,))
 
 
 def known(value: Expr) -> Expr:
+    if value.fixed:
+        return NEVER if value.detail is None else ALWAYS
     return Expr("known", "condition", (value,))
 
 
 def among(value: Expr, options: Iterable[Constant]) -> Expr:
     listed = tuple(dict.fromkeys(options))
+    if value.fixed:
+        return ALWAYS if value.detail in listed else NEVER
     return Expr("in", "condition", (value,), listed) if listed else NEVER
 
 
@@ -204,7 +225,7 @@ def fails(condition: Expr) -> Expr:
     if op in ("missing", "known"):
         return (known if op == "missing" else missing)(args[0])
     opposite = Expr({**OPPOSITE, "in": "not in", "not in": "in"}[op], "condition", args, condition.detail)
-    return either([opposite, *(missing(arg) for arg in args if not arg.fixed)])
+    return either([*(missing(arg) for arg in args if not arg.fixed), opposite])
 
 
 def case(branches: Iterable[tuple[Expr, Operand]], otherwise: Operand) -> Expr:
@@ -245,3 +266,8 @@ def lookup(key: Expr, table: Mapping[int, Constant], otherwise: Expr) -> Expr:
 def tabulated(key: Expr, table: Mapping[int, Constant]) -> Expr:
     """A ``lookup`` of a key that is always listed."""
     return lookup(key, table, constant(table[max(table)]))
+
+
+def like_pattern(pattern: str) -> str:
+    """The pattern of a ``like``, which gives 1 or 0, as a regular expression for Python and Java."""
+    return "".join({"%": ".*", "_": "."}.get(sign) or re.escape(sign) for sign in pattern)

@@ -12,16 +12,6 @@ from glassmine.export.infix import INDENT, Infix, cannot
 
 LONG_TABLE = 64  # keys from which a lookup first finds the right part of its table
 
-_STANDARD = {
-    "least": "LEAST({0})",
-    "greatest": "GREATEST({0})",
-    "date": "{0}",
-    "datetime": "{0}",
-    "date literal": "DATE {0}",
-    "datetime literal": "TIMESTAMP {0}",
-    "read text": "{0}",
-}
-
 
 class SqlText(Infix):
     """A ``column`` is a table's own, after ``qualifier``; a ``name`` is one that the query has made."""
@@ -34,7 +24,7 @@ class SqlText(Infix):
         return self.operand(condition, "", 1 if condition.op == "or" else 0)
 
     def apply(self, function: str, *operands: str) -> str:
-        template = self.dialect.template(function) or _STANDARD.get(function)
+        template = self.dialect.template(function)
         if template is None:
             raise cannot(self.dialect.title, function)
         return template.format(*operands)
@@ -55,7 +45,8 @@ class SqlText(Infix):
         """A table's cell in the database's own type."""
         name = self.qualifier + self.dialect.name(field.name)
         if field.categorical:
-            return self.apply("read text", name) if field.label_type == "text" else name
+            plain = field.label_type in ("integer", "float")
+            return name if plain else self.apply(f"read {field.label_type}", name)
         return name if field.kind == "numeric" else self.apply(field.kind, name)
 
     def dated(self, value: Expr, op: str, bound: str) -> str:
@@ -86,6 +77,8 @@ class SqlText(Infix):
             return self._case(expr, indent)
         if op == "lookup":
             return self._lookup(self.write(args[0]), expr.detail, args[1], indent)
+        if op == "like":
+            return self._like(self.operand(args[0], indent), expr.detail)
         if op in ("least", "greatest"):
             return self.apply(op, ", ".join(self.write(arg, indent) for arg in args))
         if op not in ("missing", "known", "in", "not in"):
@@ -96,6 +89,17 @@ class SqlText(Infix):
         if len(expr.detail) == 1:
             return f"{subject} {'=' if op == 'in' else '<>'} {self.comparand(expr.detail[0])}"
         return f"{subject} {op.upper()} ({', '.join(map(self.comparand, expr.detail))})"
+
+    def _like(self, text: str, pattern: str) -> str:
+        if self.dialect.key == "sqlite":  # its LIKE ignores case
+            glob = re.sub(r"[*?\[]", r"[\g<0>]", pattern).replace("%", "*").replace("_", "?")
+            test = f"GLOB {self.literal(glob)}"
+        elif self.dialect.key == "bigquery":
+            test = "LIKE " + self.literal(pattern.replace("\\", "\\\\"))
+        else:
+            escaped = re.sub(r"[!\[]" if self.dialect.key == "tsql" else "!", r"!\g<0>", pattern)
+            test = f"LIKE {self.literal(escaped)} ESCAPE '!'"
+        return f"CASE WHEN {text} {test} THEN 1 ELSE 0 END"
 
     def _typed(self, expr: Expr, indent: str) -> str:
         """Where literals are decimals, one that sets the type of a result must be cast."""
@@ -110,9 +114,9 @@ class SqlText(Infix):
     def _case(self, expr: Expr, indent: str) -> str:
         inner = indent + INDENT
         pairs = [(self.write(test, inner), self.write(value, inner)) for test, value in e.branches(expr)]
-        return self._choice("CASE", pairs, expr.args[-1], indent)
+        return self.choice("CASE", pairs, expr.args[-1], indent)
 
-    def _choice(self, opening: str, pairs: list[tuple[str, str]], otherwise: Expr, indent: str) -> str:
+    def choice(self, opening: str, pairs: list[tuple[str, str]], otherwise: Expr, indent: str) -> str:
         parts = [f"WHEN {test} THEN {value}" for test, value in pairs]
         if not otherwise.equals(None) or (otherwise.type == "number" and "::" in self.dialect.double):
             parts.append(f"ELSE {self.result(otherwise, indent + INDENT)}")
@@ -126,12 +130,12 @@ class SqlText(Infix):
             keys_of[value].append(str(at))
         if len(keys_of) * 2 <= min(len(table), LONG_TABLE):
             pairs = [(f"{key} IN ({', '.join(keys)})", self.literal(v)) for v, keys in keys_of.items()]
-            return self._choice("CASE", pairs, otherwise, indent)
+            return self.choice("CASE", pairs, otherwise, indent)
         if len(table) <= LONG_TABLE or not otherwise.fixed:
             pairs = [(str(at), self.literal(value)) for at, value in table.items()]
-            return self._choice(f"CASE {key}", pairs, otherwise, indent)
+            return self.choice(f"CASE {key}", pairs, otherwise, indent)
         rising, step, pairs = sorted(table), min(math.isqrt(len(table)), LONG_TABLE), []
         for part in (rising[at : at + step] for at in range(0, len(rising), step)):
             inner = self._lookup(key, {at: table[at] for at in part}, otherwise, indent + INDENT)
             pairs.append((f"{key} <= {part[-1]}", inner))
-        return self._choice("CASE", pairs, otherwise, indent)
+        return self.choice("CASE", pairs, otherwise, indent)

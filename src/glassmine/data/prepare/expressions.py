@@ -32,7 +32,7 @@ _PARTS: dict[type, tuple[str, ...]] = {
 def columns_in(sql: str, names: Collection[str]) -> tuple[str, ...]:
     """Which of ``names`` the expression reads."""
     with _refusing(sql):
-        return tuple(dict.fromkeys(_find(node.name, names) for node in _parse(sql).find_all(exp.Column)))
+        return tuple(dict.fromkeys(find_name(node.name, names) for node in parse(sql).find_all(exp.Column)))
 
 
 def evaluate(sql: str, columns: Mapping[str, Column], n_rows: int) -> Value:
@@ -40,7 +40,7 @@ def evaluate(sql: str, columns: Mapping[str, Column], n_rows: int) -> Value:
 
     def value(node: Any) -> Value:
         if isinstance(node, exp.Column):
-            return from_column(columns[_find(node.name, columns)])
+            return from_column(columns[find_name(node.name, columns)])
         if isinstance(node, exp.Literal | exp.Boolean | exp.Null):
             single = _literal(node)
             return Value(single.type, single.cells.new_from_index(0, n_rows))
@@ -50,7 +50,7 @@ def evaluate(sql: str, columns: Mapping[str, Column], n_rows: int) -> Value:
         return Value(result.type, ~result.cells) if node.args.get("negate") else result
 
     with _refusing(sql):
-        return value(_parse(sql))
+        return value(parse(sql))
 
 
 def refusal(sql: str, reason: object) -> GlassmineError:
@@ -71,7 +71,7 @@ def _refusing(sql: str) -> Iterator[None]:
 
 
 @lru_cache(maxsize=256)
-def _parse(sql: str) -> Any:
+def parse(sql: str) -> Any:
     if len(sql) > LONGEST:
         raise BadExpression(f"it is longer than {LONGEST:,} characters; derive its parts first")
     dialect = Dialect()
@@ -114,7 +114,7 @@ def _check(node: Any) -> None:
         )
 
 
-def _find(name: str, names: Collection[str]) -> str:
+def find_name(name: str, names: Collection[str]) -> str:
     """A name is matched exactly first, then ignoring case."""
     if name in names:
         return name

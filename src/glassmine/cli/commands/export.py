@@ -1,0 +1,70 @@
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+import glassmine as gm
+from glassmine.base.errors import GlassmineError
+from glassmine.base.files import write_files
+
+_FOR = {
+    "dialect": ("sql", "where"),
+    "table": ("sql",),
+    "keep": ("sql",),
+    "rule": ("where",),
+    "node": ("where",),
+}
+
+
+def export(
+    model: Path,
+    /,
+    *,
+    to: Literal["sql", "pmml", "python", "rules", "where"],
+    output: Annotated[Path | None, Parameter(name=("--output", "-o"))] = None,
+    dialect: str | None = None,
+    table: str | None = None,
+    keep: Annotated[tuple[str, ...] | None, Parameter(consume_multiple=True)] = None,
+    rule: int | None = None,
+    node: int | None = None,
+) -> None:
+    """Write a saved model as SQL, PMML or Python, its rules as a table, or one rule as a WHERE clause.
+
+    Parameters
+    ----------
+    model
+        A model file.
+    to
+        What to write.
+    output
+        Write to this file. Rules go to .csv or .xlsx.
+    dialect
+        sqlite (the default), duckdb, postgresql, mysql, sqlserver, oracle, snowflake, bigquery or spark.
+    table
+        The table to score, such as sales.customers. The default is data.
+    keep
+        Columns of the table to copy, such as an id.
+    rule
+        The rule whose rows to select, as `show --rules` numbers it.
+    node
+        The tree node whose rows to select.
+    """
+    flags = {"dialect": dialect, "table": table, "keep": keep, "rule": rule, "node": node}
+    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    for name in given:
+        if to not in _FOR[name]:
+            raise GlassmineError(f"--{name} goes with --to {' or '.join(_FOR[name])}, not with --to {to}.")
+    if output is not None and output.resolve() == model.resolve():
+        raise GlassmineError(f"Writing to {output} would replace the model. Choose another name.")
+    loaded = gm.load(model)
+    if to == "rules":
+        loaded.save_rules(output)
+        return
+    text = getattr(loaded, "where" if to == "where" else f"to_{to}")(**given).removesuffix("\n") + "\n"
+    if output is None:
+        sys.stdout.buffer.write(
+            text.encode()
+        )  # PMML and Python source are UTF-8, whatever the terminal's encoding
+    else:
+        write_files({output: text})
