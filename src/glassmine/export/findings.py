@@ -1,14 +1,29 @@
-"""Association rules and itemsets as a PMML AssociationModel."""
+"""Mined rules: the WHERE clause of one, and association rules or itemsets as a PMML AssociationModel."""
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import counted
 from glassmine.export.pmml_text import document, element, typed
+from glassmine.export.where import where
 from glassmine.learners.guha.found import Found
+from glassmine.logic.condition import all_of, any_of
 
 MOST_RULES = 500_000
 
 
-def associations_pmml(found: Found) -> str:
+def finding_where(found: Found, i: int, dialect: str) -> str:
+    """The rows that rule ``i`` covers. A fuzzy condition counts where its degree is over a half."""
+    if found.of_baskets:
+        raise GlassmineError(
+            "These rules are about baskets, not a table's rows. See `rows` for the baskets of one."
+        )
+    formulas = {role: cedents.formula(i) for role, cedents in found.cedents.items()}
+    parts = [formulas[role] for role in ("condition", "antecedent") if role in formulas]
+    if "second_set" in formulas:
+        parts.append(any_of([formulas["first_set"], formulas["second_set"]]))
+    return where(all_of(parts), found.fields, dialect)
+
+
+def findings_pmml(found: Found) -> str:
     """Its output ``recommendation`` is the consequent of the most confident rule that adds to a basket."""
     if not found.of_baskets:
         raise GlassmineError(
