@@ -55,10 +55,17 @@ def tally(wording: Wording, count: int, examples: Sequence[str] = ()) -> None:
 
 
 @contextmanager
-def summed() -> Iterator[None]:
-    """Make one note of the block's tallies that are worded alike, as for a table that is read in parts."""
+def held_tallies() -> Iterator[list[tuple[Wording, int, Sequence[str]]]]:
+    """Keep the block's tallies instead of announcing them."""
     waiting: list[tuple[Wording, int, Sequence[str]]] = []
     with holding(_tallies, waiting):
+        yield waiting
+
+
+@contextmanager
+def summed() -> Iterator[None]:
+    """Make one note of the block's tallies that are worded alike, as for a table that is read in parts."""
+    with held_tallies() as waiting:
         yield
     totals: dict[str, tuple[Wording, int, Sequence[str]]] = {}
     for wording, count, examples in waiting:
