@@ -25,7 +25,8 @@ coding = make_column_transformer(
 model = make_pipeline(coding, MLPClassifier(random_state=0, **given.get("settings", {})))
 
 if "folds" in given:
-    predicted = cross_val_predict(model, inputs, target, cv=PredefinedSplit(np.load(given["folds"])))
+    folds = PredefinedSplit(np.load(given["folds"]))
+    predicted = cross_val_predict(model, inputs, target, cv=folds, n_jobs=-1 if len(frame) > 3000 else 1)
     answer(accuracy=float(np.mean(predicted == target)))
 else:
     time = seconds(lambda: model.fit(inputs, target), warm_up=lambda: model.fit(inputs[:200], target[:200]))

@@ -20,13 +20,18 @@ ACROSS = 3
 MOST_LEVELS = 12
 _DASHES = ("-", "--", "-.", ":")
 
+Used = dict[int, list[int]]  # for each set that rules name, the numbers of those rules
+
 
 def picture(model: FuzzySystem, max_rules: int = 8) -> Picture:
     """The rules that cover most rows are written out."""
     lines = _rule_lines(model, max_rules)
     down = -(-len(model.variables) // ACROSS)
     top = LINE * (len(lines) + 1)
-    named = {term for rule in model.antecedents for term in rule.terms}
+    named: dict[tuple[int, int], list[int]] = {}
+    for number, rule in enumerate(model.antecedents, 1):
+        for term in rule.terms:
+            named.setdefault(term, []).append(number)
 
     def paint(figure: Figure) -> None:
         height = figure.get_figheight()
@@ -37,7 +42,7 @@ def picture(model: FuzzySystem, max_rules: int = 8) -> Picture:
             figure.text(0.01, 1 - LINE * at / height, line)
         for at, variable in enumerate(model.variables):
             field, axes = model.schema.inputs[variable.input], figure.add_subplot(down, ACROSS, at + 1)
-            used = [position for position in range(len(variable.sets)) if (at, position) in named]
+            used = {own: named[at, own] for own in range(len(variable.sets)) if (at, own) in named}
             (_levels if field.categorical else _curves)(axes, variable, field, used)
             axes.set_title(shortened(field.name, 32), loc="left", size=9, weight="bold")
 
@@ -56,13 +61,13 @@ def _rule_lines(model: FuzzySystem, most: int) -> list[str]:
     return lines
 
 
-def _curves(axes: Axes, variable: Variable, field: Field, used: list[int]) -> None:
+def _curves(axes: Axes, variable: Variable, field: Field, used: Used) -> None:
     """Sets that no rule names are faint. A long tail, on which no degree changes, is cut short."""
     low, high = variable.low, variable.high
-    first, last = variable.sets[0], variable.sets[-1]
-    if isinstance(first, Triangle) and isinstance(last, Triangle):
-        margin = (last.peak - first.peak) / 2
-        low, high = max(low, first.peak - margin), min(high, last.peak + margin)
+    triangles = [fuzzy for fuzzy in variable.sets if isinstance(fuzzy, Triangle)]
+    if points := [x for t in triangles for x in (t.left, t.peak, t.right) if x is not None]:
+        margin = (max(points) - min(points)) / 2
+        low, high = max(low, min(points) - margin), min(high, max(points) + margin)
     values = np.linspace(low, high, 201)
     curves, lines = variable.degrees(values), []
     for at, (colour, dash) in enumerate(zip(colours(len(curves)), itertools.cycle(_DASHES))):
@@ -95,7 +100,7 @@ def _curves(axes: Axes, variable: Variable, field: Field, used: list[int]) -> No
     axes.set(xlim=(low, high), ylim=(0, 1.05), yticks=[0, 0.5, 1])
 
 
-def _levels(axes: Axes, variable: Variable, field: Field, used: list[int]) -> None:
+def _levels(axes: Axes, variable: Variable, field: Field, used: Used) -> None:
     """A row of dots for each set, as large as the degree of each level."""
     levels = field.levels[:MOST_LEVELS]
     degrees, palette = variable.degrees(np.arange(len(levels))), colours(len(variable.sets))
@@ -104,8 +109,10 @@ def _levels(axes: Axes, variable: Variable, field: Field, used: list[int]) -> No
             [row] * len(levels), range(len(levels)), s=45 * degrees[at], color=palette[at], linewidths=0
         )
     axes.set_yticks(range(len(levels)), [shortened(level, 18) for level in levels], size=7)
-    axes.set(xticks=[], xlim=(-0.5, len(used) - 0.5), ylim=(len(levels) - 0.5, -0.5))
+    alone = all(len(rules) == 1 for rules in used.values())
+    axes.set_xticks(range(len(used) * alone), [str(rules[0]) for rules in used.values() if alone], size=7)
+    axes.set(xlim=(-0.5, len(used) - 0.5), ylim=(len(levels) - 0.5, -0.5))
     more = f"; {len(levels)} of {len(field.levels):,} levels" if len(levels) < len(field.levels) else ""
-    axes.set_xlabel(f"a column for each set{more}", size=7)
+    axes.set_xlabel(f"{'the degrees in each rule' if alone else 'a column for each set'}{more}", size=7)
     axes.tick_params(length=0)
     axes.grid(axis="y")

@@ -48,7 +48,8 @@ def picture(model: Network, view: str = "all", max_units: int = 12) -> Picture:
 
     def paint(figure: Figure) -> None:
         figure.set_layout_engine("constrained")
-        above, below = figure.subfigures(2, height_ratios=(height, LOSS_HEIGHT))
+        parts = figure.add_gridspec(2, 1, height_ratios=(height, LOSS_HEIGHT))
+        above, below = figure.add_subfigure(parts[0]), figure.add_subfigure(parts[1])
         _diagram(above.add_subplot(), model, layers)
         _loss(below.add_subplot(), training)
 

@@ -54,7 +54,7 @@ class Firing(NamedTuple):
 
     @property
     def silent(self) -> Flags:
-        return ~self.strengths.any(axis=1)
+        return np.logical_not(self.strengths.any(axis=1))
 
 
 class FuzzySystem(Form, frozen=True, eq=False):
@@ -67,7 +67,8 @@ class FuzzySystem(Form, frozen=True, eq=False):
 
     A class's degree is its output kept between 0 and 1. Probabilities are proportional to degree +
     ``smoothing``. ``reliance`` has, for each input, how much the squared error rises when it is shuffled.
-    ``fidelity`` is that of the crisp reading of the rules, where there is one.
+    ``fidelity`` is that of the crisp reading of the rules, where there is one, and ``otherwise`` is that
+    reading's class for a row under no rule.
     """
 
     variables: tuple[Variable, ...]
@@ -80,6 +81,7 @@ class FuzzySystem(Form, frozen=True, eq=False):
     reliance: Floats
     fidelity: float | None = None
     remarks: tuple[str, ...] = ()
+    otherwise: int = 0
 
     size_unit: ClassVar[tuple[str, str]] = ("fuzzy rule", "fuzzy rules")
 
@@ -193,7 +195,8 @@ class FuzzySystem(Form, frozen=True, eq=False):
             )
         remark = (
             "These are the fuzzy rules, with each set cut where its degree is a half. The first that holds "
-            f"decides, and a row under none gets {self._fallback}. Print the model for the fuzzy rules."
+            f"decides, and a row under none gets {quoted(self.schema.classes[self.otherwise])}. Print the model "
+            "for the fuzzy rules."
         )
         return Rules(crisp, (remark,), self.fidelity)
 
@@ -248,6 +251,8 @@ class FuzzySystem(Form, frozen=True, eq=False):
             outputs,
         ):
             raise ValueError("the conclusions do not match the rules and the target")
+        if not 0 <= self.otherwise < outputs:
+            raise ValueError("the class of a row under no rule is not there")
         if self.inference == "min-max" and (self.coding.width > 1 or self.schema.regression):
             raise ValueError("min-max rules must conclude classes")
         if not (

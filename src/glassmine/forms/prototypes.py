@@ -1,6 +1,6 @@
 """Prototypes in the space of coded inputs: the centres of a radial basis network, or the units of a map."""
 
-from typing import ClassVar
+from collections.abc import Iterator
 
 import msgspec
 import numpy as np
@@ -9,11 +9,10 @@ from glassmine.base.arrays import Floats, Ints
 from glassmine.base.blas import serial_blas
 from glassmine.base.words import counted, rounded
 from glassmine.data.dataset import Dataset
-from glassmine.data.schema import Field
 from glassmine.forms.coding import Block, Coder, Coding
-from glassmine.forms.form import TIE, Form, Prediction, shares
-from glassmine.forms.network import summary
-from glassmine.forms.scores import contrast, log_softmax, prediction, reasons
+from glassmine.forms.form import TIE, Form
+from glassmine.forms.opaque import Opaque
+from glassmine.forms.scores import log_softmax
 
 
 class Grid(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -64,7 +63,7 @@ class Chart(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         )
 
 
-class Prototypes(Form, frozen=True, eq=False):
+class Prototypes(Opaque, Form, frozen=True, eq=False):
     """``centres`` has a row for each prototype and a column for each coded column but the constant.
 
     With d the squared distance from a coded row to each centre, the activations are the softmax of
@@ -82,15 +81,6 @@ class Prototypes(Form, frozen=True, eq=False):
     reliance: Floats
     chart: Chart | None = None
 
-    readable: ClassVar[bool] = False
-
-    @property
-    def size(self) -> None:
-        return None
-
-    def used(self) -> tuple[Field, ...]:
-        return self.coding.used(self.schema)
-
     def points(self, block: Block) -> Floats:
         return block.dense(self.coding.width)[:, 1:]
 
@@ -107,11 +97,14 @@ class Prototypes(Form, frozen=True, eq=False):
         change = np.column_stack([old - new, (new**2 - old**2).sum(axis=1)])
         return distances + change @ np.vstack([2 * self.centres[:, columns].T, np.ones(len(self.centres))])
 
-    @serial_blas()
-    def predict(self, data: Dataset) -> Prediction:
-        blocks = Coder(self.coding, self.schema, data)
-        scores = [self.onward(squared_distances(self.points(block), self.centres)) for block in blocks]
-        return prediction(np.concatenate(scores), self.schema)
+    def block_scores(self, block: Block) -> Floats:
+        return self.onward(squared_distances(self.points(block), self.centres))
+
+    def scores_without(self, block: Block) -> Iterator[Floats]:
+        points, average = self.points(block), np.array([[column.mean for column in self.coding.columns]])
+        distances = squared_distances(points, self.centres)
+        for group in self.coding.positions().values():
+            yield self.onward(self.moved(distances, points, group, average))
 
     @serial_blas()
     def locate(self, data: Dataset) -> tuple[Ints, Floats]:
@@ -122,29 +115,11 @@ class Prototypes(Form, frozen=True, eq=False):
             gaps.append(np.linalg.norm(points - self.centres[found[-1]], axis=1))
         return np.concatenate(found), np.concatenate(gaps)
 
-    @serial_blas()
     def explain(self, data: Dataset) -> list[str]:
-        """An input's effect is how far the result would move back if that input alone were average."""
-        average = np.array([[column.mean for column in self.coding.columns]])
-        lines, noun = [], "unit" if self.chart else "centre"
-        for block in Coder(self.coding, self.schema, data):
-            points = self.points(block)
-            distances = squared_distances(points, self.centres)
-            scores = self.onward(distances)
-            about = contrast(scores, self.schema)
-            effects = [
-                ((scores - self.onward(self.moved(distances, points, group, average))) * about).sum(axis=1)
-                for group in self.coding.positions().values()
-            ]
-            why = reasons(self.schema, data, block.rows, about, self.used(), effects)
-            lines += [
-                f"nearest to {noun} {at + 1}; {text}"
-                for at, text in zip(nearest(distances), why, strict=True)
-            ]
-        return lines
-
-    def importance(self) -> dict[str, float]:
-        return shares(self.schema, self.reliance)
+        noun, lines = "unit" if self.chart else "centre", super().explain(data)
+        return [
+            f"nearest to {noun} {at + 1}; {why}" for at, why in zip(self.locate(data)[0], lines, strict=True)
+        ]
 
     def planes(self) -> dict[str, Floats]:
         """Each coded column at each prototype: a number in its own units, or the share of a level."""
@@ -163,7 +138,7 @@ class Prototypes(Form, frozen=True, eq=False):
         return np.bincount(one, gaps) / np.bincount(one)
 
     def check(self) -> None:
-        self.coding.check(self.schema)
+        super().check()
         count = len(self.centres) if self.centres.ndim else 0
         if not count or self.centres.shape != (count, self.coding.width - 1):
             raise ValueError("the centres do not match the coded columns")
@@ -173,21 +148,18 @@ class Prototypes(Form, frozen=True, eq=False):
             raise ValueError("a centre or an output is not a number")
         if self.widths is not None and (self.widths.shape != (count,) or not (self.widths > 0).all()):
             raise ValueError("the widths do not match the centres")
-        if self.reliance.shape != (len(self.schema.inputs),):
-            raise ValueError("the importances do not match the inputs")
         if chart := self.chart:
             laid_out = chart.grid.rows > 0 and chart.grid.rows * chart.grid.columns == count > 1
             if not laid_out or chart.hits.shape != (count,):
                 raise ValueError("the grid does not match the units")
 
     def __str__(self) -> str:
-        inputs = f"{counted(len(self.used()), 'input')} in {counted(self.coding.width - 1, 'column')}"
         if self.chart:
-            shape = f"{self.chart} A row gets the prediction of its nearest unit, measured on {inputs}."
+            shape = f"{self.chart} A row gets the prediction of its nearest unit, measured on {self._inputs}."
         else:
             outputs = counted(self.outputs.shape[1], "output")
-            shape = f"{inputs} → {counted(len(self.centres), 'Gaussian unit')} → {outputs}."
-        return summary(self, [shape])
+            shape = f"{self._inputs} → {counted(len(self.centres), 'Gaussian unit')} → {outputs}."
+        return self._summary([shape])
 
 
 def squared_distances(points: Floats, centres: Floats) -> Floats:

@@ -23,6 +23,7 @@ MOST_COLUMNS = 5000
 FEW_MISSING = 5  # with fewer missing cells than this, being missing gets no column of its own
 FAR = 1e12  # standard deviations from the mean, beyond which a value is cut
 HUGE = 1e300
+LARGEST_TARGET = 1e250  # leaves room for a prediction at an input's bound
 
 _UNITS = {"date": " (per day since 1970)", "datetime": " (per second since 1970)"}
 
@@ -54,6 +55,12 @@ def learn_coding(data: TrainingSet, max_levels: int, references: Mapping[str, st
     With ``references``, one level of each input is left without an indicator, as a regression needs: the
     one named there, or else the first.
     """
+
+    if data.schema.regression and (peak := np.abs(data.target.cells).max()) > LARGEST_TARGET:
+        raise GlassmineError(
+            f"{quoted(data.target.name)} reaches {peak:.3g}, and beyond {LARGEST_TARGET:g} this method's "
+            "predictions could overflow. Give it in larger units, or remove the values that stand for blanks."
+        )
 
     def code(index: int) -> list[Number | Indicator]:
         column = data.inputs[index]

@@ -14,9 +14,11 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
-from glassmine.base.arrays import Floats
+from glassmine.base.arrays import Array, Floats
 from glassmine.base.blas import serial_blas
+from glassmine.base.errors import GlassmineError
 from glassmine.base.threads import checkpoint, parallel_map
+from glassmine.base.words import quoted
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.coding import BLOCK, Coding
 from glassmine.forms.fuzzy import FuzzySystem
@@ -39,6 +41,7 @@ SIMPLER = 1.02  # fewer rules are taken if their error is within this factor of 
 HELD_OUT = 5  # one row in this many chooses the number of epochs
 PATIENCE = 20  # epochs without a better held-out error
 FIRST_STEP = 0.01
+STEEPEST = 302  # the greatest exponent of a slope in the table's units
 
 
 class AnfisSettings(Settings, frozen=True, kw_only=True):
@@ -71,7 +74,7 @@ def fit(data: TrainingSet, settings: AnfisSettings) -> FuzzySystem:
     deviations = ridge(block.part(premises) for block in blocks).coefficients
     conclusions = deviations.reshape(len(premises.antecedents), coding.width, -1) + problem.common
     coding, conclusions = _in_units(coding, conclusions, targets)
-    return assemble(
+    system = assemble(
         targets,
         premises.in_units(data.schema),
         premises.antecedents,
@@ -80,6 +83,11 @@ def fit(data: TrainingSet, settings: AnfisSettings) -> FuzzySystem:
         rng,
         coding,
     )
+    plain = np.average((problem.left**2).sum(axis=1), weights=search.weights)
+    if system.size > 1 and SIMPLER * ridge([problem.part(premises)]).error > plain:
+        remark = "The rules fit hardly better than one linear function, so their conclusions differ little."
+        return replace(system, remarks=(*system.remarks, remark))
+    return system
 
 
 def _coding(data: TrainingSet, variables: list[Variable]) -> Coding:
@@ -155,7 +163,7 @@ def _trained(premises: Premises, problem: _Problem, epochs: int, rng: np.random.
     for tuned, coefficients in _descent(premises, train, penalty):
         misses = test.columns(tuned.shares(seen)) @ coefficients - test.left
         errors.append(test.targets.weights @ (misses**2).sum(axis=1))
-        if len(errors) > min(epochs, np.argmin(errors) + PATIENCE):
+        if len(errors) > min(epochs, int(np.argmin(errors)) + PATIENCE):
             break
     return next(
         tuned
@@ -173,7 +181,9 @@ def _descent(premises: Premises, problem: _Problem, penalty: float) -> Iterator[
         shares = premises.shares(rows)
         columns = problem.columns(shares * root.T)
         gram = columns.T @ columns
-        coefficients = np.linalg.solve(gram + penalty * np.eye(len(gram)), columns.T @ (problem.left * root))
+        coefficients: Array = np.linalg.solve(
+            gram + penalty * np.eye(len(gram)), columns.T @ (problem.left * root)
+        )
         yield premises, coefficients
         misses = columns @ coefficients / root - problem.left
         gradient = premises.gradient(rows, _pulls(problem, shares, coefficients, misses * weights))
@@ -196,6 +206,11 @@ def _in_units(coding: Coding, conclusions: Floats, targets: Targets) -> tuple[Co
     conclusions = conclusions * targets.scale.sd
     conclusions[:, 0] += targets.scale.mean
     for at, number in enumerate(coding.numbers, 1):
+        if abs(math.log10(targets.scale.sd) - math.log10(number.scale)) > STEEPEST:
+            raise GlassmineError(
+                f"The spreads of {quoted(number.term)} ({number.scale:.3g}) and of the target "
+                f"({targets.scale.sd:.3g}) are too far apart to write a slope. Give either in other units."
+            )
         conclusions[:, 0] -= conclusions[:, at] * (number.centre / number.scale)
         conclusions[:, at] /= number.scale
     plain = tuple(replace(n, mean=n.centre, centre=0.0, scale=1.0) for n in coding.numbers)

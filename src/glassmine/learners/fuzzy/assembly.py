@@ -45,7 +45,7 @@ def assemble(
     )
     system = FuzzySystem(
         schema=targets.data.schema,
-        variables=tuple(variables[at] for at in named),
+        variables=tuple(variables[at] for at in named.tolist()),
         antecedents=rules,
         coding=coding or Coding(),
         conclusions=conclusions,
@@ -90,15 +90,21 @@ def _with_crisp_reading(system: FuzzySystem, targets: Targets) -> FuzzySystem:
     if (crisp := system.crisp()) is None:
         return system
     data, classes = targets.data, decide(system.conclusions[:, 0], system.schema)
-    answers = np.full(data.n_rows, decide(system.default[None], system.schema)[0])
+    answers, given = np.full(data.n_rows, -1), system.predict(data).values
     for rule, level in zip(crisp[::-1], classes[::-1], strict=True):
         answers[rule.antecedent.truth(data).true] = level
+    # Rows under no crisp rule get the class that the fuzzy rules give most of them.
+    left = answers < 0
+    votes = np.bincount(given[left], targets.weights[left], len(system.default))
+    otherwise = int(votes.argmax() if left.any() else decide(system.default[None], system.schema)[0])
+    answers[left] = otherwise
     return replace(
         system,
         antecedents=tuple(
             replace(own, table=rule.count(data)) for own, rule in zip(system.antecedents, crisp, strict=True)
         ),
-        fidelity=float(np.average(answers == system.predict(data).values, weights=targets.weights)),
+        fidelity=float(np.average(answers == given, weights=targets.weights)),
+        otherwise=otherwise,
     )
 
 

@@ -24,6 +24,7 @@ from glassmine.learners.targets import Targets
 
 SEARCH_ROWS = 4000
 ROOM = 0.04  # of an input's span: the least gap between a set's points, and the least overlap of neighbours
+APART = 0.3  # of their first distance: how near two peaks may come, so that their words still differ
 PRICE = 0.001  # of a term, as a share of the rows, with two classes; in a small table, one row
 ROUNDS = 3  # of pruning and tuning
 
@@ -140,10 +141,10 @@ class _Tuner:
         )
 
     def _constrained(self, points: Floats) -> Floats:
-        """Peaks stay in order and in range, neighbours overlap, and no set's foot passes that of the next."""
+        """Peaks stay apart and in range, neighbours overlap, and no set's foot passes that of the next."""
         for own, _, _ in self.spans.values():
             left, peak, right = points[:, own]
-            steps = ROOM * np.arange(len(peak))
+            steps = np.linspace(0, APART, len(peak))
             peak[:] = np.maximum.accumulate(np.clip(peak - steps, 0, 1 - steps[-1])) + steps
             if self.settings.sum_to_one:
                 left[1:], right[:-1] = peak[:-1], peak[1:]

@@ -60,7 +60,7 @@ def triangles(index: int, field: Field, cells: Floats, count: int) -> Variable |
     low, high = known[tail], known[-1 - tail]
     if high - low <= max(1 / HUGE, 1e-12 * abs(low)):
         return None
-    count = min(count, 1 + np.count_nonzero(np.diff(known)))
+    count = min(count, 1 + int(np.count_nonzero(np.diff(known))))
     peaks = [tidy(peak, (high - low) / 100) for peak in np.linspace(low, high, count)]
     feet = [None, *peaks, None]
     sets = tuple(map(Triangle, words(count, field), feet, peaks, feet[2:]))
@@ -79,7 +79,7 @@ def _groups(index: int, targets: Targets, count: int, rng: np.random.Generator) 
         return None
     group, most = np.arange(len(present)), max(count, min(classes, MOST_SETS))
     if len(present) > most:
-        totals = np.bincount(level, targets.weights[rows])
+        totals: Array = np.bincount(level, targets.weights[rows])
         sums = [np.bincount(level, value * targets.weights[rows]) for value in targets.values[rows].T]
         group = kmeans(np.transpose(sums) / totals[:, None], totals, most, rng)[1]
     sets = []

@@ -144,7 +144,8 @@ class Premises:
                     own, np.argsort(np.argsort([bell[0] for bell in own])), strict=True
                 ):
                     middle, grain = variable.low + centre * span, width * span / 1000
-                    label = variable.sets[rank].label or f"about {shown(tidy(middle, 100 * grain), field)}"
+                    near = min(max(tidy(middle, 100 * grain), variable.low), variable.high)
+                    label = variable.sets[rank].label or f"about {shown(near, field)}"
                     sets.append(Bell(label, tidy(middle, grain), tidy(width * span, grain), round(slope, 3)))
                 variable = structs.replace(variable, sets=tuple(sets))
             variables.append(variable)

@@ -96,7 +96,7 @@ class RuleBase:
         strengths = self.strengths()
         outputs, resting = self.outputs(strengths), np.zeros(len(strengths), np.int64)
         for _ in range(SWEEPS):
-            for rule in np.flatnonzero(resting < 2):
+            for rule in np.flatnonzero(resting < 2).tolist():
                 checkpoint()
                 antecedent, level = self.antecedents[rule], self.classes[rule]
                 trials = np.minimum(_all_but_one(self.degrees[self.stacked(antecedent)])[variable], moves)
@@ -144,7 +144,7 @@ class RuleBase:
             if not too_many:
                 return False
             spare = np.arange(len(strengths))
-        errors = np.concatenate([self._errors(silence, rule, strengths, outputs) for rule in spare])
+        errors = np.concatenate([self._errors(silence, rule, strengths, outputs) for rule in spare.tolist()])
         costs = errors - price * (1 + np.count_nonzero(self.antecedents[spare] != ANY, axis=1))
         if costs.min() >= self.error(outputs) and not too_many:
             return False

@@ -5,6 +5,7 @@ rows: each unit then averages over many others, so a few rows a unit settle it.
 """
 
 import math
+from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -20,14 +21,16 @@ from glassmine.forms.prototypes import Chart, Grid
 from glassmine.learners.coding import MaxLevels
 from glassmine.learners.method import Settings
 from glassmine.learners.networks.space import MOST_CELLS, coded_rows, learn_space
+from glassmine.learners.targets import Targets
 
 MOST_UNITS, USUAL_UNITS = 2500, 400
 LONGEST = 4  # the greatest ratio of the sides that is chosen unasked
 ROWS_A_UNIT = 4  # that an epoch reads at a radius of 1
 FEWEST_ROWS = 300
 FLOOR = -35  # of the neighbourhood's exponent
-FULL_EPOCHS = 2  # the last ones, which read every row
+SETTLING = 16  # rows a unit in the last epoch but one; the last reads every row
 MOST_ROWS = 200_000
+SHARE = 5000  # rows of a thread's task
 STRIDE = 256  # rows whose distances stay in the cache
 
 Side = Annotated[int, Meta(ge=1, le=MOST_UNITS)]
@@ -69,34 +72,30 @@ def train_map(data: TrainingSet, settings: MapSettings, rng: np.random.Generator
     coding, weights = learn_space(data, settings.max_levels), data.row_weights()
     order = rng.permutation(data.n_rows)[: min(MOST_ROWS, MOST_CELLS // coding.width)]
     whole = len(order) == data.n_rows
-    points = coded_rows(coding, data, np.float32)[order] if whole else _some_rows(coding, data, order)
+    coded = coded_rows(coding, data if whole else Targets.of(data).take(order).data, np.float32)
+    points = coded.take(order, axis=0) if whole else coded
     shares = weights[order] / weights.mean()
     grid, units = _start(points[:5000], shares[:5000], data.n_rows, settings)
     units = _epochs(points, shares, grid, units, settings)
 
     if whole:
-        first, second, distance = (part[np.argsort(order)] for part in _two_nearest(points, units))
+        parts = parallel_map(partial(_two_nearest, units=units), _shared(coded))
     else:
         coder = Coder(coding, data.schema, data)
         parts = parallel_map(
             lambda rows: _two_nearest(coder.block(rows).dense(coding.width).astype(np.float32), units),
             coder.spans(),
         )
-        first, second, distance = map(np.concatenate, zip(*parts, strict=True))
+    first, second, distance = map(np.concatenate, zip(*parts, strict=True))
     touching = np.zeros((len(units), len(units)), np.bool_)
     touching[grid.neighbours()] = True
     chart = Chart(
         grid,
-        np.bincount(first, weights, len(units)),
+        np.bincount(first, weights, len(units)).astype(np.float64),
         float(np.average(distance, weights=weights)),
         float(np.average(~touching[first, second], weights=weights)),
     )
     return Trained(coding, units[:, 1:].astype(np.float64), chart, first)
-
-
-def _some_rows(coding: Coding, data: TrainingSet, rows: Ints) -> Array:
-    blocks = Coder(coding, data.schema, data.take(rows))
-    return np.concatenate([block.dense(coding.width).astype(np.float32) for block in blocks])
 
 
 def _start(points: Array, weights: Floats, n_rows: int, settings: MapSettings) -> tuple[Grid, Array]:
@@ -152,14 +151,11 @@ def _epochs(points: Array, weights: Floats, grid: Grid, units: Array, settings: 
     with progress("Training the map", settings.epochs) as advance:
         for left, radius in zip(range(settings.epochs, 0, -1), radii, strict=True):
             checkpoint()
-            count = (
-                len(points)
-                if left <= FULL_EPOCHS
-                else max(FEWEST_ROWS, round(ROWS_A_UNIT * len(units) / radius**2))
-            )
+            each = max(ROWS_A_UNIT / radius**2, SETTLING * (left == 2))
+            count = max(FEWEST_ROWS, round(each * len(units))) if left > 1 else len(points)
             start = end if end + count <= len(points) else 0
             end = start + count
-            best = _best(points[start:end], units)
+            best = np.concatenate(parallel_map(partial(_best, units=units), _shared(points[start:end])))
             order = np.argsort(best.astype(np.int16), kind="stable")  # 16 bits sort in linear time
             rows = np.bincount(best)
             (hit,) = rows.nonzero()
@@ -169,6 +165,10 @@ def _epochs(points: Array, weights: Floats, grid: Grid, units: Array, settings: 
             _with_norms(np.divide(totals, totals[:, :1], out=units, where=reached))
             advance(1)
     return units
+
+
+def _shared(points: Array) -> list[Array]:
+    return np.array_split(points, max(1, len(points) // SHARE))
 
 
 def _best(points: Array, units: Array) -> Ints:

@@ -94,7 +94,7 @@ def _centres(points: Floats, targets: Targets, count: int, rng: np.random.Genera
     found = [np.empty((0, points.shape[1]))]
     for at in np.flatnonzero(roots):
         own = group == at
-        most = max(1, min(round(count * roots[at] / roots.sum()), np.count_nonzero(own) // FEWEST_MEMBERS))
+        most = max(1, min(round(count * roots[at] / roots.sum()), int(own.sum()) // FEWEST_MEMBERS))
         centres, clusters = kmeans(points[own], targets.weights[own], most, rng)
         found.append(centres[np.bincount(clusters) >= FEWEST_MEMBERS])
     centres = np.concatenate(found)

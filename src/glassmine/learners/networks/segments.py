@@ -9,26 +9,25 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from glassmine.base.arrays import Flags, Floats, Ints
+from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.blas import serial_blas
 from glassmine.base.notices import note
 from glassmine.base.threads import checkpoint
 from glassmine.base.words import counted
-from glassmine.data.bins import bin_codes, equal_frequency
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.schema import Field
 from glassmine.forms.prototypes import Chart, Prototypes
+from glassmine.learners.extract.grid import Axis, axis_of
 from glassmine.learners.networks.kohonen import MapSettings, train_map
 from glassmine.learners.networks.space import with_reliance
 from glassmine.learners.targets import Targets
-from glassmine.logic.condition import Condition, Formula, Interval, OneOf, all_of
+from glassmine.logic.condition import Formula, OneOf, all_of
 from glassmine.logic.rule import Rule
 
 MOST_CHOSEN = 8  # segments, when their number is not set
 CERTAIN = 30.0  # the log odds of a unit's own segment
 DESCRIBED_ROWS = 10_000
-BINS = 32
 GAIN = 0.01  # of the F-score: what another condition must add
 
 
@@ -112,50 +111,35 @@ def merged(centres: Floats, chart: Chart, wanted: int | None) -> Ints:
 
 
 class _Binned(NamedTuple):
-    """``codes`` are levels or bins between ``cuts``, counted from 1; 0 is a missing cell."""
+    """An input's axis, and each row's bin on it. The last bin holds the missing cells."""
 
-    field: Field
-    codes: Ints
-    cuts: Floats
+    axis: Axis
+    codes: Array
 
     @classmethod
     def of(cls, column: Column, weights: Floats) -> "_Binned":
-        if column.field.categorical:
-            return cls(column.field, column.cells.astype(np.int64) + 1, np.empty(0))
-        cuts = equal_frequency(column, BINS, weights)
-        return cls(column.field, bin_codes(column.cells, cuts).astype(np.int64) + 1, cuts)
+        axis = axis_of(column, weights)
+        return cls(axis, axis.bins(column.cells))
 
     def best(self, inside: Floats, outside: Floats, total: float) -> tuple[float, Flags]:
-        """The codes whose rows have the best F-score: a run of ordered ones, or the purest levels."""
-        size = len(self.field.levels) or len(self.cuts) + 1
-        hits, misses = (np.bincount(self.codes, weights, size + 1)[1:] for weights in (inside, outside))
-        nominal = self.field.kind == "nominal"
-        order = (
-            np.argsort(-hits / np.maximum(hits + misses, 1e-300), kind="stable")
-            if nominal
-            else np.arange(size)
-        )
-        right, covered = (np.append(0, np.cumsum(part[order])) for part in (hits, hits + misses))
-        starts = np.arange(1 if nominal or size > 2 * BINS else size)[:, None]
-        scores = (
-            2 * np.maximum(right[1:] - right[starts], 0) / (np.abs(covered[1:] - covered[starts]) + total)
-        )
-        if not nominal:  # a bound that hardly matters is left off
-            scores[0] += GAIN / 2
-            scores[:, -1] += GAIN / 2
-        start, end = divmod(int(scores.argmax()), size)
-        kept = np.zeros(size + 1, np.bool_)
-        kept[order[start : end + 1] + 1] = True
-        return 2 * float(hits @ kept[1:]) / float((hits + misses) @ kept[1:] + total), kept
+        """The bins whose rows have the best F-score: a run of ordered ones, or the purest levels.
 
-    def condition(self, kept: Flags) -> Condition:
-        name, chosen = self.field.name, np.flatnonzero(kept[1:])
-        if self.field.categorical:
-            inverted = len(chosen) > max(2, len(self.field.levels) / 2)
-            listed = np.flatnonzero(kept[1:] != inverted)
-            return OneOf(name, tuple(self.field.levels[at] for at in listed), inverted, missing=False)
-        bounds = [None, *self.cuts.tolist(), None]
-        return Interval(name, bounds[chosen[0]], bounds[chosen[-1] + 1], missing=False, kind=self.field.kind)
+        The missing cells may join them, or stand alone.
+        """
+        hits, misses = (np.bincount(self.codes, weights, self.axis.size) for weights in (inside, outside))
+        rows, size = hits + misses, self.axis.size - 1
+        purity = hits[:-1] / np.maximum(rows[:-1], 1e-300)
+        order = np.arange(size) if self.axis.ordered else np.argsort(-purity, kind="stable")
+        right, covered = (np.append(0, np.cumsum(part[order])) for part in (hits, rows))
+        blanks, starts = np.arange(2)[:, None, None], np.arange(size if self.axis.ordered else 1)[:, None]
+        ends = np.arange(size + 1)
+        found = right - right[starts] + blanks * hits[-1]
+        scores = 2 * found / (np.abs(covered - covered[starts]) + blanks * rows[-1] + total)
+        # A bound, or a word on missing cells, that hardly matters is left off.
+        scores -= GAIN / 2 * (blanks + (starts > 0) + self.axis.ordered * (ends < size))
+        blank, start, end = np.unravel_index(np.where(ends >= starts, scores, -1).argmax(), scores.shape)
+        kept = np.append(np.isin(np.arange(size), order[start:end]), blank > 0)
+        return 2 * float(hits @ kept) / float(rows @ kept + total), kept
 
 
 def _description(inputs: list[_Binned], inside: Flags, weights: Floats, most: int) -> Formula:
@@ -179,7 +163,7 @@ def _description(inputs: list[_Binned], inside: Flags, weights: Floats, most: in
         chosen[winner] = found[winner][1]
         for at in chosen:
             score, chosen[at] = best(at)
-    return all_of(inputs[at].condition(kept) for at, kept in chosen.items())
+    return all_of(inputs[at].axis.condition(kept) for at, kept in chosen.items() if not kept.all())
 
 
 def _counted(rule: Rule, data: TrainingSet) -> Rule:
