@@ -14,6 +14,7 @@ from scipy import optimize, special, stats
 from glassmine.api.calls import task
 from glassmine.base.tails import log_chi_square_tail, log_f_tail
 from glassmine.learners.trees import chaid, chaid_kernels, exhaustive_chaid
+from glassmine.learners.trees.binned import binned_inputs
 from glassmine.learners.trees.chaid_splits import log_groupings
 from glassmine.learners.trees.frontier import Frontier
 
@@ -85,7 +86,7 @@ def unmerged(frame, **settings):
     """What the splitter finds at the root for the only input, with no merging and no adjustment."""
     data = task(frame, frame.columns[-1], {}).training
     chosen = chaid.METHOD.configure({"alpha_merge": 1, "min_leaf": 1, "bonferroni": None} | settings)
-    inputs, n = chaid.binned_inputs(data, chosen.bins, chosen.binning)[0], data.n_rows
+    inputs, n = binned_inputs(data, chosen.bins, chosen.binning)[0], data.n_rows
     root = Frontier.of(inputs, np.array([n]), np.arange(n), np.ones(n))
     return chaid.chaid_splitter(data, chosen).candidates(root)
 

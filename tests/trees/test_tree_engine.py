@@ -120,7 +120,7 @@ def test_the_tree_is_the_same_however_the_work_is_divided(method, monkeypatch, t
 
     whole = saved(1)
     monkeypatch.setattr(growth, "SHARED_FROM", 100)
-    monkeypatch.setattr(growth, "MOST_CELLS", 600)
+    monkeypatch.setattr("glassmine.learners.trees.frontier.MOST_CELLS", 600)
     monkeypatch.setattr(complexity, "GROWN_TOGETHER", 7000)
     assert saved(3) == whole
     monkeypatch.setattr(complexity, "GROWN_IN_TURN", 0)

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +32,7 @@ def connected(cluster: object) -> Iterator[None]:
     with ExitStack() as stack:
         client = _client(cluster, stack)
         _require_workers(client)
-        with pooled(Workers(client)):
+        with closing(Workers(client)) as workers, pooled(workers):
             yield
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial, reduce
 from importlib import metadata
 from typing import Any, NoReturn, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 from distributed import Client, Future, KilledWorker, get_worker
@@ -34,6 +35,7 @@ class Workers:
         self.memory: float = min(
             (w["memory_limit"] or np.inf) / w["nthreads"] for w in described
         )  # a thread's
+        self._made: WeakSet[Future[Any]] = WeakSet()
         self._shared: dict[int, tuple[object, Future[Any]]] = {}
 
     def parts(self, values: Sequence[T]) -> "Remote[T]":
@@ -52,7 +54,14 @@ class Workers:
         checkpoint()
         with warnings.catch_warnings(), _explained():
             warnings.filterwarnings("ignore", "Sending large graph")  # the price of lineage
-            return self.client.map(_Task(function), *sources, key="glassmine", pure=False)
+            futures = self.client.map(_Task(function), *sources, key="glassmine", pure=False)
+        self._made.update(futures)
+        return futures
+
+    def close(self) -> None:
+        """Free the workers' memory, even of tables that a result still describes."""
+        for future in list(self._made):
+            future.release()
 
     def gather(self, futures: list[Future[Any]]) -> list[Any]:
         with _explained():

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import msgspec
 import numpy as np
@@ -75,6 +75,11 @@ class Contest:
     @property
     def learnt(self) -> bool:
         return any(difference.verdict == "better" for difference in self.against_baseline.values())
+
+    @property
+    def baseline_answer(self) -> Any:
+        """The mean, or the position of the class, that the baseline gives every row."""
+        return cast(Baseline, self.trials[BASELINE].final).answer.values[0]
 
     @property
     def best(self) -> Standing:

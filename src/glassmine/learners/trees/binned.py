@@ -15,6 +15,7 @@ from glassmine.data.schema import Field
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import STOP, UNDECIDED, Splits, offsets
 from glassmine.learners.trees.inputs import MOST_BINS, SHARED_FROM, Inputs
+from glassmine.learners.trees.stock import Stock, stand_ins
 
 Bins = Annotated[int, Meta(ge=2, le=100, description="Most bins of a numeric input.")]
 Binning = Annotated[
@@ -33,15 +34,33 @@ def binned_inputs(data: TrainingSet, bins: int, binning: Binning) -> tuple[Input
         lookup = np.append(np.searchsorted(cuts, distinct), MISSING).astype(np.int32)
         return Column(field, lookup.take(codes)), cuts
 
-    scales = [
-        i
-        for i, field in enumerate(data.schema.inputs)
-        if not field.categorical or (field.kind == "ordinal" and len(field.levels) > MOST_BINS)
-    ]
+    scales = _scales(data)
     with threads(1 if data.n_rows < SHARED_FROM else None):
         done = dict(zip(scales, parallel_map(binned, scales), strict=True))
     columns = (done[i][0] if i in done else column for i, column in enumerate(data.inputs))
     return Inputs.of(data.with_inputs(columns)), {i: cuts for i, (_, cuts) in done.items()}
+
+
+def binned_stock(
+    data: TrainingSet, bins: int, binning: Binning, unit: float
+) -> tuple[Stock, dict[int, Floats]]:
+    """The same wherever the rows lie, with weights in ``unit``s."""
+    if data.in_memory:
+        inputs, cuts = binned_inputs(data, bins, binning)
+        return Stock.whole(inputs, data, unit), cuts
+    spread = stand_ins(data, _scales(data), "the quantiles")
+    cuts = {i: _cuts(column, bins, binning, weights) for i, (column, weights) in spread.items()}
+    edges = {i: np.append(own, np.inf) for i, own in cuts.items()}
+    numbers = {i: np.arange(len(own), dtype=np.float64) for i, own in edges.items()}
+    return Stock.in_bins(data, edges, numbers, unit, {}), cuts
+
+
+def _scales(data: TrainingSet) -> list[int]:
+    return [
+        i
+        for i, field in enumerate(data.schema.inputs)
+        if not field.categorical or (field.kind == "ordinal" and len(field.levels) > MOST_BINS)
+    ]
 
 
 def _cuts(column: Column, bins: int, binning: Binning, weights: Floats | None) -> Floats:

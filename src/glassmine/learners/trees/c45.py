@@ -18,7 +18,6 @@ from glassmine.learners.method import Method
 from glassmine.learners.trees import pessimistic
 from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import grow
-from glassmine.learners.trees.inputs import Inputs
 from glassmine.learners.trees.quinlan import (
     MANY_LEVELS,
     GainRatioSplitter,
@@ -80,14 +79,17 @@ class C45Splitter(GainRatioSplitter):
 
 
 def fit(data: TrainingSet, settings: C45Settings) -> Tree:
-    grower, rows = Grower(data, Inputs.of(data.with_inputs(map(_tied, data.inputs)))), np.arange(data.n_rows)
+    grower = Grower(data, _tied)
+    rows = grower.rows
     splitter = C45Splitter.of(data, settings, grower.class_weight)
     estimator = pessimistic.Estimator.of_c45(settings.confidence, settings.raising, grower.class_weight)
     forest, forced = grow(grower.root(rows, grower.weight), splitter), splitter.limits.forced
     grew = bool(forest.arity[0])
     pessimistic.collapse(forest, estimator, first=int(forced))
     if settings.prune:
-        forest = pessimistic.prune(forest, grower.inputs, rows, grower.weight, estimator, None, forced)
+        forest = pessimistic.prune(
+            forest, grower.inputs, rows, grower.weight, estimator, None, forced, grower.ledger()
+        )
     return grower.tree(forest, splitter.limits, grew)
 
 

@@ -19,7 +19,6 @@ from glassmine.learners.trees import gain_ratio_kernels as kernels
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import grow
-from glassmine.learners.trees.inputs import Inputs
 from glassmine.learners.trees.quinlan import (
     MANY_LEVELS,
     GainRatioSplitter,
@@ -87,7 +86,7 @@ class C50Grower(Grower):
     """``dropped`` marks the inputs that winnowing has removed."""
 
     def __init__(self, data: TrainingSet, settings: C50Settings, dropped: Flags) -> None:
-        super().__init__(data, Inputs.of(data))
+        super().__init__(data)
         self.settings, self.splitter = (
             settings,
             C50Splitter.of(data, settings, self.class_weight).without(dropped),
@@ -107,7 +106,9 @@ class C50Grower(Grower):
     ) -> Forest:
         """The tree pruned on these rows, which need not be those that grew it."""
         forced = self.splitter.limits.forced
-        forest = pessimistic.prune(forest, self.inputs, rows, weight, self.estimator, regrower, forced)
+        forest = pessimistic.prune(
+            forest, self.inputs, rows, weight, self.estimator, regrower, forced, self.ledger()
+        )
         if self.settings.global_pruning and not self.data.schema.costs:
             pessimistic.prune_globally(forest, self.estimator, self.data.n_rows, forced)
         return forest
@@ -119,7 +120,7 @@ class C50Grower(Grower):
         return self.tree(forest, self.splitter.limits, grew, smoothing=self.unit)
 
     def single_tree(self, merge: bool = True) -> Tree:
-        rows = np.arange(self.data.n_rows)
+        rows = self.rows
         forest, grew = self.grown(self.splitter, rows, self.weight)
         return self.finished(self.pruned(forest, rows, self.weight, self.splitter), grew, merge)
 

@@ -16,13 +16,13 @@ from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.learners.method import MaxDepth, Method, MinLeaf, MinSplit
 from glassmine.learners.trees import chaid_kernels as kernels
-from glassmine.learners.trees.binned import Binning, Bins, binned_inputs, with_real_cuts
+from glassmine.learners.trees.binned import Binning, Bins, binned_stock, with_real_cuts
 from glassmine.learners.trees.chaid_splits import ChaidSplitter, Merging
-from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import grow
 from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.significance import Level, SizesFirst, case_weight
 from glassmine.learners.trees.softening import SoftCuts, Softened
+from glassmine.learners.trees.stock import mean_weight
 
 LEAF_SHARE, SMALLEST_LEAF, LARGEST_LEAF = 0.02, 5, 50  # the default of `min_leaf`
 
@@ -63,13 +63,12 @@ class MergingSettings(ChaidSettings, frozen=True, kw_only=True):
 
 def fit(data: TrainingSet, settings: ChaidSettings) -> Tree:
     """Settings without ``alpha_merge`` ask for exhaustive merging."""
-    (inputs, cuts), unit = (
-        binned_inputs(data, settings.bins, settings.binning),
-        case_weight(data.row_weights().mean()),
+    unit = case_weight(mean_weight(data))
+    (stock, cuts), splitter = (
+        binned_stock(data, settings.bins, settings.binning, unit),
+        chaid_splitter(data, settings),
     )
-    splitter = chaid_splitter(data, settings)
-    roots = Frontier.of(inputs, np.array([data.n_rows]), np.arange(data.n_rows), data.row_weights() / unit)
-    forest = grow(roots, splitter)
+    forest = grow(stock.roots(), splitter)
 
     risk = impurity(forest.totals, data)
     if not data.schema.regression:  # among trees of equal cost, `max_rules` takes the one that tells most
@@ -97,7 +96,7 @@ def chaid_splitter(data: TrainingSet, settings: ChaidSettings) -> ChaidSplitter:
         test = kernels.ROW_EFFECTS
     else:
         test = kernels.PEARSON if settings.statistic == "pearson" else kernels.LIKELIHOOD
-    cases = data.row_weights().sum() / case_weight(data.row_weights().mean())
+    cases = _cases(data)
     min_leaf = settings.min_leaf or min(max(round(LEAF_SHARE * cases), SMALLEST_LEAF), LARGEST_LEAF)
     alpha_merge = settings.alpha_merge if isinstance(settings, MergingSettings) else None
     most_groups = max(min(settings.max_rules or data.n_rows, data.n_rows), 2)
@@ -111,6 +110,11 @@ def chaid_splitter(data: TrainingSet, settings: ChaidSettings) -> ChaidSplitter:
     )
 
 
+def _cases(data: TrainingSet) -> float:
+    mean = mean_weight(data)
+    return data.n_rows * mean / case_weight(mean)
+
+
 def impurity(totals: Floats, data: TrainingSet) -> Floats:
     """Each node's squared error: of the number, or of the classes' indicators."""
     if data.schema.regression:
@@ -119,7 +123,7 @@ def impurity(totals: Floats, data: TrainingSet) -> Floats:
 
 
 def _why_no_split(data: TrainingSet, settings: ChaidSettings, splitter: ChaidSplitter) -> str:
-    if data.row_weights().sum() / case_weight(data.row_weights().mean()) < splitter.min_split - kernels.SLACK:
+    if _cases(data) < splitter.min_split - kernels.SLACK:
         return f"a split needs {amount(splitter.min_split)} rows under `min_split` and `min_leaf`"
     shared = f", shared among {len(data.inputs):,} inputs" * (settings.across_inputs and len(data.inputs) > 1)
     return (

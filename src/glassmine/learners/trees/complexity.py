@@ -14,12 +14,14 @@ from glassmine.forms.tree_routing import Router
 from glassmine.forms.tree_splits import SHARE, STOP
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees.forest import Forest
-from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import Splitter, grow
-from glassmine.learners.trees.inputs import SHARED_FROM, Inputs
+from glassmine.learners.trees.inputs import SHARED_FROM
+from glassmine.learners.trees.stock import Stock
+from glassmine.learners.trees.summed import Plot
 
 EQUAL = 1e-12  # of the root's risk: prices this close are one price
 GROWN_TOGETHER = 1 << 18  # cases; small trees share a frontier, and so the interpreter's time
+COUNTED_TOGETHER = 1 << 22  # the same over partitions, where they share the network's time
 GROWN_IN_TURN = 1 << 19  # rows from which two trees at once would take too much memory
 
 
@@ -70,58 +72,53 @@ class Sequence(NamedTuple):
 
 
 def grow_sequence(
-    inputs: Inputs,
-    rows: Ints,
-    weight: Floats,
-    fold: Ints | None,
+    stock: Stock,
+    n_folds: int,
     loss: Loss,
     cp: float,
     splitter: Callable[[Floats, Ints], Splitter],
 ) -> Sequence:
-    """Grow a tree on ``rows`` and, if they have folds, another without each fold, to price the first.
+    """Grow a tree on the stock and, if it has folds, another without each fold, to price the first.
 
     ``splitter(floor, samples)`` serves trees whose nodes need more risk than ``floor[tree]`` to be split.
     """
-    held = np.bincount(fold, weight) if fold is not None else np.empty(0)
-    samples = np.append(-1, np.flatnonzero((held > 0) & (held < held.sum())))
-    share = np.append(1 - held / weight.sum(), 1.0)  # of the weight in each sample; -1 reads the last
-    root_risk = float(loss.risk(_root_totals(inputs, rows, weight))[0])
 
-    def roots(group: Ints) -> Frontier:
-        parts = [
-            np.arange(len(rows)) if left_out < 0 else np.flatnonzero(fold != left_out) for left_out in group
-        ]
-        chosen = np.concatenate(parts)
-        return Frontier.of(inputs, np.array([len(part) for part in parts]), rows[chosen], weight[chosen])
+    def weigh(plot: Plot) -> tuple[Floats, float, int]:
+        held = np.bincount(plot.fold, plot.weight[: len(plot.fold)], n_folds).astype(np.float64)
+        return held, plot.weight.sum(), len(plot.rows)
+
+    held, weight, n_rows = stock.plots.total(weigh)
+    samples = np.append(-1, np.flatnonzero((held > 0) & (held < held.sum())))
+    share = np.append(1 - held / weight, 1.0)  # of the weight in each sample; -1 reads the last
+    root_risk = float(loss.risk(stock.totals())[0])
 
     def priced(group: Ints) -> Priced:
         floor = cp * root_risk * share[group]
-        forest = grow(roots(group), splitter(floor + EQUAL * root_risk, group))
+        forest = grow(stock.roots(group), splitter(floor + EQUAL * root_risk, group))
         risk = loss.risk(forest.totals)
         prices = forest_kernels.complexities(forest.first_child, forest.arity, risk, floor, EQUAL * root_risk)
         advance(len(group))
         return Priced(forest, group, risk, *prices)
 
-    cases = len(samples) * len(rows)
-    workers = thread_count() if cases > SHARED_FROM else 1
-    groups = np.array_split(samples, min(len(samples), workers * math.ceil(cases / GROWN_TOGETHER / workers)))
+    cases = len(samples) * n_rows
+    workers = thread_count() if cases > SHARED_FROM and stock.in_memory else 1
+    together = GROWN_TOGETHER if stock.in_memory else COUNTED_TOGETHER
+    groups = np.array_split(samples, min(len(samples), workers * math.ceil(cases / together / workers)))
     with progress("Growing trees", len(samples)) as advance:
-        grown = list(map(priced, groups)) if len(rows) >= GROWN_IN_TURN else parallel_map(priced, groups)
+        in_turn = n_rows >= GROWN_IN_TURN or not stock.in_memory
+        grown = list(map(priced, groups)) if in_turn else parallel_map(priced, groups)
     table = _table(grown[0], cp)
-    if fold is not None:
+    if n_folds:
         # Each line is tested in the middle of its range of prices, and the first at the root.
         prices = np.append(np.inf, np.sqrt(table["cp"][1:] * table["cp"][:-1])) * (root_risk or 1)
         with threads(1 if workers == 1 else None):
-            changes = parallel_map(partial(_held_out, inputs, rows, weight, fold, loss, prices, share), grown)
+            changes = parallel_map(
+                lambda trees: stock.plots.total(partial(_held_out, loss, prices, share, trees)), grown
+            )
         total, squares = np.concatenate(changes).sum(axis=0).cumsum(axis=0)[:-1].T
         table["cv_risk"] = total / (root_risk or 1)
-        table["cv_error"] = np.sqrt(np.maximum(squares - total**2 / len(rows), 0)) / (root_risk or 1)
+        table["cv_error"] = np.sqrt(np.maximum(squares - total**2 / n_rows, 0)) / (root_risk or 1)
     return Sequence(grown[0], table)
-
-
-def _root_totals(inputs: Inputs, rows: Ints, weight: Floats) -> Floats:
-    unranked = inputs._replace(ranked=inputs.ranked[:0])
-    return Frontier.of(unranked, np.array([len(rows)]), rows, weight).totals
 
 
 def _table(priced: Priced, cp: float) -> dict[str, Floats]:
@@ -140,19 +137,10 @@ def _table(priced: Priced, cp: float) -> dict[str, Floats]:
     }
 
 
-def _held_out(
-    inputs: Inputs,
-    rows: Ints,
-    weight: Floats,
-    fold: Ints,
-    loss: Loss,
-    prices: Floats,
-    share: Floats,
-    trees: Priced,
-) -> Floats:
+def _held_out(loss: Loss, prices: Floats, share: Floats, trees: Priced, plot: Plot) -> Floats:
     """For each tree, how the sums of held-out losses and of their squares change from each price to the next."""
     forest, changes = trees.forest, np.zeros((len(trees.samples), len(prices) + 1, 2))
-    root = np.full(len(share), -1)
+    (inputs, rows, weight, fold), root = plot, np.full(len(share), -1)
     root[trees.samples] = np.arange(len(trees.samples))
     tested = np.flatnonzero(root[fold] >= 0)
     nodes = np.arange(len(forest.arity))

@@ -120,19 +120,6 @@ def held_out_losses(
 
 
 @kernel
-def collapse(first_child: Ints, arity: Ints, errors: Floats, first: int) -> None:
-    """``errors`` come in as those of each node as a leaf, and go out as those of its subtree."""
-    for node in range(len(arity) - 1, first - 1, -1):
-        below = 0.0
-        for child in range(first_child[node], first_child[node] + arity[node]):
-            below += errors[child]
-        if arity[node] and below < 0.999 * errors[node]:
-            errors[node] = below
-        else:
-            arity[node] = 0
-
-
-@kernel
 def spend_errors(
     parent: Ints, arity: Ints, errors: Floats, filled: Flags, n_rows: int, keep_root: bool
 ) -> None:

@@ -3,6 +3,7 @@
 A *case* is a row with a weight. A row that is shared among branches becomes a case in each of them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from glassmine.forms.tree_splits import UNDECIDED, Splits, offsets
 from glassmine.learners.trees import frontier_kernels, search_kernels, surrogate_kernels
 from glassmine.learners.trees.inputs import Inputs
 
+MOST_CELLS = 1 << 22  # in the tables of one frontier
+SPARE_CASES = 1 << 18  # that sharing of rows may add to a frontier
+NOT_COUNTED = np.empty((0, 2)), np.empty((0, 0, 0, 3))
 CRITERIA = {"gini": search_kernels.GINI, "entropy": search_kernels.ENTROPY, "twoing": search_kernels.TWOING}
 
 
@@ -85,7 +89,13 @@ class Frontier:
             for block in np.split(order, bounds[1:-1] * width):
                 block.reshape(width, -1).sort()
         depth = np.zeros_like(sizes) if depth is None else depth
-        return Frontier(inputs, cases, _totals(inputs, cases), depth, np.arange(len(sizes)))
+        return Frontier(inputs, cases, Frontier.totals_of(inputs, cases), depth, np.arange(len(sizes)))
+
+    @staticmethod
+    def totals_of(inputs: Inputs, cases: Cases) -> Floats:
+        totals = np.zeros((len(cases.first), inputs.n_classes or 3))
+        frontier_kernels.add_up(inputs.label, inputs.value, cases, totals)
+        return totals
 
     def __len__(self) -> int:
         return len(self.depth)
@@ -94,6 +104,20 @@ class Frontier:
     def sizes(self) -> Ints:
         """The number of cases in each node."""
         return self.cases.end - self.cases.first
+
+    @property
+    def in_memory(self) -> bool:
+        return True
+
+    @property
+    def too_large(self) -> bool:
+        """Whether to grow its two halves one after the other, so that memory stays bounded."""
+        cells = len(self) * self.inputs.first_slot[-1] * self.totals.shape[1]
+        return cells > MOST_CELLS or self.sizes.sum() > len(self.inputs.bins) + SPARE_CASES
+
+    def least_values(self) -> Callable[[Codes, Floats], Floats]:
+        """From inputs and values of theirs, to the least value that each is counted together with."""
+        return lambda column, values: values
 
     def take(self, nodes: Ints) -> "Frontier":
         cases = Cases(self.cases.first[nodes], self.cases.end[nodes], *self.cases[2:])
@@ -153,16 +177,16 @@ class Frontier:
         chosen, undecided = primary.reshape(-1, 1), np.full(len(self), UNDECIDED, dtype=np.int32)
         way = self.route(self.splits(found, chosen, undecided, undecided))
         chosen, agreement, missing, larger = surrogate_kernels.search(
-            self.inputs, self.cases, way, primary, most, found.low, found.high, found.ways
+            self.inputs, self.cases, way, primary, most, found.low, found.high, found.ways, NOT_COUNTED
         )
         return self.splits(found, chosen, missing, undecided, agreement), way, larger
 
     def divide(self, splits: Splits, arity: Ints, way: Codes | None) -> "Division":
         way, first_child = self.route(splits, way), offsets(arity)
-        first, end, row, weight, moved = frontier_kernels.deal(self.cases, way, first_child)
+        first, end, row, weight, moved = frontier_kernels.deal(self.cases, way, first_child, np.empty(0))
         cases = Cases(first, end, row, weight, self.cases.order[:0])
         depth, tree = np.repeat(self.depth + 1, arity), np.repeat(self.tree, arity)
-        children = Frontier(self.inputs, cases, _totals(self.inputs, cases), depth, tree)
+        children = Frontier(self.inputs, cases, self.totals_of(self.inputs, cases), depth, tree)
         return Division(self, children, first_child, way, moved)
 
 
@@ -183,9 +207,3 @@ class Division(NamedTuple):
             self.parents.cases, cases, width, self.first_child, self.way, self.moved, growing
         )
         return replace(children, cases=cases).take(growing.nonzero()[0])
-
-
-def _totals(inputs: Inputs, cases: Cases) -> Floats:
-    totals = np.zeros((len(cases.first), inputs.n_classes or 3))
-    frontier_kernels.add_up(inputs.label, inputs.value, cases, totals)
-    return totals

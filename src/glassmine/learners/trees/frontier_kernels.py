@@ -146,10 +146,13 @@ def _bracket(key: Floats, first: int, last: int, cell: float) -> int:
 
 
 @kernel
-def deal(cases: "Cases", way: Codes, first_child: Ints) -> tuple[Ints, Ints, Array, Floats, Array]:
+def deal(
+    cases: "Cases", way: Codes, first_child: Ints, shares: Floats
+) -> tuple[Ints, Ints, Array, Floats, Array]:
     """The children's ``first``, ``end``, ``row`` and ``weight``, and each case's position in its child.
 
     Shared cases close every child that has cases of its own, so their positions count back from its end.
+    A partition is given the children's ``shares`` in all the partitions; otherwise they are empty.
     """
     n_children = first_child[-1]
     first, end = np.empty(n_children, np.int64), np.empty(n_children, np.int64)
@@ -169,7 +172,9 @@ def deal(cases: "Cases", way: Codes, first_child: Ints) -> tuple[Ints, Ints, Arr
                 moved[case] = shared
         for child in range(eldest, first_child[node + 1]):
             first[child] = size
-            size = end[child] = size + end[child] + (shared if end[child] else 0)
+            size = end[child] = (
+                size + end[child] + shared * ((shares[child] if len(shares) else end[child]) > 0)
+            )
 
     row, weight = np.empty(size, np.uint32), np.empty(size, np.float64)
     for node in range(len(cases.first)):
@@ -184,6 +189,8 @@ def deal(cases: "Cases", way: Codes, first_child: Ints) -> tuple[Ints, Ints, Arr
             own = 0.0
             for at in range(uint64(first[child]), uint64(max(first[child], end[child] - shared))):
                 own += weight[at]
+            if len(shares):
+                own, known = shares[child], 1.0
             for case in range(uint64(cases.first[node]), uint64(cases.end[node] if own else 0)):
                 if way[case] == SHARE:
                     at = uint64(end[child] - moved[case])

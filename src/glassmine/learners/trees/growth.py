@@ -1,6 +1,7 @@
 """The one loop that grows every tree, a level at a time. What to split on is a ``Splitter``'s business."""
 
 import threading
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,8 +14,6 @@ from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.inputs import SHARED_FROM
 
 EVEN_ENOUGH = 1.25  # the largest thread's part of a frontier, over an equal part
-MOST_CELLS = 1 << 22  # in the tables of one frontier
-SPARE_CASES = 1 << 18  # that sharing of rows may add to a frontier
 
 
 class Choice(NamedTuple):
@@ -39,7 +38,11 @@ class Splitter(Protocol):
 
 def grow(roots: Frontier, splitter: Splitter, first: Choice | None = None) -> Forest:
     """A tree from each root. If ``first`` is given, the roots take those splits without being asked."""
-    growth, nominal = _Growth(splitter, roots.totals), roots.inputs.nominal
+    growth, nominal, least_values = (
+        _Growth(splitter, roots.totals),
+        roots.inputs.nominal,
+        roots.least_values(),
+    )
     if first is None:
         ids = splitter.splittable(roots).nonzero()[0]
         waiting = [(roots.take(ids), ids)]
@@ -48,7 +51,7 @@ def grow(roots: Frontier, splitter: Splitter, first: Choice | None = None) -> Fo
     del roots  # a frontier's memory is free once the next one is made
     growth.run(waiting)
     forest = growth.forest()
-    settle_cuts(forest.splits, nominal, splitter)
+    settle_cuts(forest.splits, nominal, splitter, least_values)
     return forest
 
 
@@ -83,7 +86,7 @@ class _Growth:
                 stacks = [[(frontier.take(part), ids[part])] for part in parts]
                 del frontier
                 parallel_map(self.run, stacks)
-            elif len(ids) > 1 and _too_large(frontier):
+            elif len(ids) > 1 and frontier.too_large:
                 waiting += [
                     (frontier.take(half), ids[half]) for half in np.array_split(np.arange(len(ids)), 2)
                 ]
@@ -110,7 +113,12 @@ class _Growth:
 def _for_threads(frontier: Frontier) -> list[Ints]:
     """The nodes dealt evenly to the threads, or nothing while there are too few or they are too uneven."""
     sizes = frontier.sizes
-    if len(sizes) < 2 or sizes.sum() < SHARED_FROM or (workers := thread_count()) == 1:
+    if (
+        not frontier.in_memory
+        or len(sizes) < 2
+        or sizes.sum() < SHARED_FROM
+        or (workers := thread_count()) == 1
+    ):
         return []
     loads, owner = np.zeros(workers), np.empty(len(sizes), np.int64)
     for node in np.argsort(-sizes):
@@ -121,16 +129,17 @@ def _for_threads(frontier: Frontier) -> list[Ints]:
     return [np.flatnonzero(owner == worker) for worker in range(workers)]
 
 
-def _too_large(frontier: Frontier) -> bool:
-    """Whether to grow the two halves of a frontier one after the other, so that memory stays bounded."""
-    inputs = frontier.inputs
-    cells = len(frontier) * inputs.first_slot[-1] * frontier.totals.shape[1]
-    return cells > MOST_CELLS or frontier.sizes.sum() > len(inputs.bins) + SPARE_CASES
-
-
-def settle_cuts(splits: Splits, nominal: Flags, splitter: Splitter) -> None:
+def settle_cuts(
+    splits: Splits,
+    nominal: Flags,
+    splitter: Splitter,
+    least_values: Callable[[Codes, Floats], Floats] | None = None,
+) -> None:
     """Give a threshold to each cut that was left open between two values."""
     last = splits.first_key[1:][~nominal[splits.column]] - 1
-    last = last[splits.key[last] < np.inf]
+    unsettled = splits.key[last] < np.inf
+    last, column = last[unsettled], splits.column[~nominal[splits.column]][unsettled]
+    if least_values is not None:
+        splits.key[last] = least_values(column, splits.key[last])
     splits.key[last - 1] = splitter.threshold(splits.key[last - 1], splits.key[last])
     splits.key[last] = np.inf

@@ -15,12 +15,13 @@ from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import STOP, UNDECIDED
 from glassmine.learners.method import Method, MinSplit
 from glassmine.learners.trees import id3_kernels as kernels
-from glassmine.learners.trees.binned import Bins, binned_inputs, splits_of, with_real_cuts
+from glassmine.learners.trees.binned import Bins, binned_stock, splits_of, with_real_cuts
 from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import Choice, grow
 from glassmine.learners.trees.quinlan import BranchLeaf, disorder, information_gains
 from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.softening import SoftCuts, Softened
+from glassmine.learners.trees.stock import mean_weight
 
 
 class Id3Settings(TreeSettings, frozen=True, kw_only=True):
@@ -60,10 +61,9 @@ class Id3Splitter:
 
 
 def fit(data: TrainingSet, settings: Id3Settings) -> Tree:
-    (inputs, cuts), unit = binned_inputs(data, settings.bins, "nearest"), data.row_weights().mean()
-    limits = Limits(data, settings)
-    root = Frontier.of(inputs, np.array([data.n_rows]), np.arange(data.n_rows), data.row_weights() / unit)
-    forest = grow(root, Id3Splitter(limits, settings.min_split, settings.min_leaf))
+    unit, limits = mean_weight(data), Limits(data, settings)
+    stock, cuts = binned_stock(data, settings.bins, "nearest", unit)
+    forest = grow(stock.roots(), Id3Splitter(limits, settings.min_split, settings.min_leaf))
     risk = filled = forest.totals.sum(axis=1)
     if settings.max_rules is not None:  # among trees of equal cost, the one that tells most
         risk = (forest.totals @ data.schema.cost_matrix()).min(axis=1) + 1e-6 * disorder(forest.totals)

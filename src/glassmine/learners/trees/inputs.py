@@ -1,12 +1,14 @@
 """A training set laid out for growing trees, once for all the trees of a fit."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.threads import parallel_map, threads
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.partitioned import NeedsRows
 from glassmine.forms.tree import copy_cells
 from glassmine.forms.tree_splits import offsets
 
@@ -47,6 +49,12 @@ class Inputs(NamedTuple):
 
         with threads(1 if data.n_rows < SHARED_FROM else None):
             codes, values = zip(*parallel_map(encode, range(len(nominal))), strict=True)
+        return Inputs.laid_out(data, codes, values)
+
+    @staticmethod
+    def laid_out(data: TrainingSet, codes: Sequence[Array], values: Sequence[Any]) -> "Inputs":
+        """``codes[i]`` are positions in ``values[i]`` for an input to be binned; where that is None, ranks."""
+        nominal = np.array([column.field.kind == "nominal" for column in data.inputs])
         ranked = [i for i, distinct in enumerate(values) if distinct is None]
         binned = sorted((i for i, v in enumerate(values) if v is not None), key=nominal.__getitem__)
         first_bin = offsets(np.array([len(values[i]) + 1 for i in binned], dtype=np.int64))
@@ -69,11 +77,15 @@ class Inputs(NamedTuple):
             bin_value=np.concatenate([[], *(part for i in binned for part in ([np.nan], values[i]))]),
             ranked=np.array(ranked, dtype=np.int64),
             cells=cells,
-            ranks=np.array([codes[i] for i in ranked], np.int32).reshape(-1, data.n_rows).view(np.uint32),
+            ranks=np.array([codes[i] for i in ranked], np.int32).reshape(cells.shape).view(np.uint32),
             n_classes=len(data.schema.classes),
             label=np.array(target[: 0 if regression else None], dtype=np.uint32),
             value=np.array(target[: None if regression else 0], dtype=np.float64),
         )
+
+    def without_rows(self) -> "Inputs":
+        by_row = {name: getattr(self, name)[:0].copy() for name in ("bins", "label", "value")}
+        return self._replace(cells=self.cells[:, :0].copy(), ranks=self.ranks[:, :0].copy(), **by_row)
 
     def values(self, column: int) -> Floats:
         """The values of one input that occur, rising."""
@@ -86,6 +98,8 @@ class Inputs(NamedTuple):
 
     def cells_of(self, rows: Ints) -> Floats:
         """These rows as a ``Router`` reads them, [input, row]."""
+        if len(rows) > len(self.bins) == 0:
+            raise NeedsRows.of()
         cells = np.empty((len(self.place), len(rows)))
         cells[self.ranked], cells[self.binned] = (
             self.cells.take(rows, axis=1),

@@ -14,6 +14,7 @@ from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import Choice, Splitter, grow
 from glassmine.learners.trees.inputs import Inputs
+from glassmine.learners.trees.ledger import Book, Ledger
 
 # Quinlan's programs interpolate the normal deviate of a confidence level in this table.
 LEVELS = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
@@ -78,6 +79,8 @@ class Walk(NamedTuple):
     shared: Ints
     branch: Ints  # the next to visit
     size: Ints  # the rows that are a child's alone
+    held: Ints  # over partitions there are no rows: a node has a set of the ledger
+    asked: Ints  # the set that it waits to have divided, or -1
     share: Floats
     heavy: Flags
     pooled: Floats  # the estimate for a node's light branches
@@ -96,6 +99,7 @@ class Pruning(NamedTuple):
     estimator: Estimator
     verdicts: Verdicts
     walk: Walk
+    book: Book  # empty in memory
 
 
 class Orders(NamedTuple):
@@ -122,15 +126,18 @@ def prune(
     estimator: Estimator,
     splitter: Splitter | None,
     keep_root: bool,
+    ledger: Ledger | None = None,
 ) -> Forest:
     """Prune bottom-up: a subtree gives way to a leaf, or to its heaviest branch, if that is estimated no worse.
 
     The tree is counted afresh on ``rows``; ``weight`` is by row. Given a ``splitter``, a light branch that
     is raised keeps only its test, and is grown again below it. The kernel goes as far as it can without those
-    new subtrees; they are then grown all together, and it goes on.
+    new subtrees; they are then grown all together, and it goes on. Over partitions, a ``ledger`` stands for
+    the rows, and is waited for in the same way.
     """
     n_rows = len(rows)
-    forest.totals[0] = np.bincount(inputs.label[rows], weight[rows], inputs.n_classes)
+    if ledger is None:
+        forest.totals[0] = np.bincount(inputs.label[rows], weight[rows], inputs.n_classes)
     verdicts = Verdicts(np.array([kernels.NEW]), np.array([splitter is not None]), np.zeros(1))
     while forest.arity[0] and verdicts.state[0] != kernels.SETTLED:
         checkpoint()
@@ -142,14 +149,20 @@ def prune(
         orders = Orders(
             np.empty(size, np.int64), np.empty(size, np.int64), np.empty(n_rows, np.uint32), np.empty(n_rows)
         )
+        book = Book.blank(0, inputs.n_classes) if ledger is None else ledger.book
         pruning = Pruning(
-            inputs, *forest.links, forest.totals, forest.splits.arrays, estimator, verdicts, walk
+            inputs, *forest.links, forest.totals, forest.splits.arrays, estimator, verdicts, walk, book
         )
         count = kernels.prune(pruning, keep_root, orders)
+        if ledger is not None:
+            ledger.answer(forest, walk.asked)
         if count and splitter is not None:
             nodes, sizes = orders.node[:count], orders.size[:count]
             cases = slice(sizes.sum())
-            roots = Frontier.of(inputs, sizes, orders.row[cases], orders.weight[cases], walk.depth[nodes])
+            if ledger is not None:
+                roots = ledger.roots(forest, walk.held[nodes], walk.depth[nodes])
+            else:
+                roots = Frontier.of(inputs, sizes, orders.row[cases], orders.weight[cases], walk.depth[nodes])
             statistics = {name: cells[forest.split[nodes]] for name, cells in forest.statistics.items()}
             scions = grow(roots, splitter, Choice(forest.splits_of(nodes), forest.arity[nodes], statistics))
             collapse(scions, estimator, first=count)
@@ -160,7 +173,8 @@ def prune(
 def _walk(rows: Array, weight: Floats, size: int, n_classes: int) -> Walk:
     by_row: list[Array] = [rows, weight.copy(), np.empty(len(rows), np.int64), np.empty_like(rows)]
     by_node: list[Array] = [
-        *np.zeros((8, size), np.int64),
+        *np.zeros((9, size), np.int64),
+        np.full(size, -1),
         np.zeros(size),
         np.zeros(size, np.bool_),
         np.zeros(size),

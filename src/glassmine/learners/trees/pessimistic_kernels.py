@@ -41,10 +41,11 @@ def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
     node, arriving = int64(0), True
     walk.parent[0], walk.high[0] = -1, len(walk.rows)
     while node >= 0:
-        if arriving:
-            _divide(p, node)
-            if state[node] == NEW:
-                _recount(p, node)
+        if arriving and not _divide(p, node):
+            node, arriving = walk.parent[node], False
+            continue
+        if arriving and state[node] == NEW:
+            _recount(p, node)
         child = _next_branch(p, node, False)
         if child >= 0:
             node, arriving = child, True
@@ -57,7 +58,7 @@ def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
         if branch >= 0:
             as_branch = _trial(p, node, branch, as_tree + MARGIN)
         arriving, size = False, walk.high[node] - walk.low[node]
-        if as_tree == np.inf:
+        if as_tree == np.inf or np.isnan(as_branch):
             state[node] = WAITING
         elif as_leaf <= min(as_tree, as_branch) + MARGIN:
             state[node], estimate[node], p.arity[node] = SETTLED, as_leaf, 0
@@ -84,13 +85,19 @@ def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
 
 @inlined
 def _trial(p: "Pruning", owner: int, top: int, enough: float) -> float:
-    """The estimate for the subtree ``top`` if it got all the rows of ``owner``, counted as far as ``enough``."""
-    walk, errors = p.walk, 0.0
+    """The estimate for the subtree ``top`` if it got all the rows of ``owner``, counted as far as ``enough``.
+
+    It is NaN while the ledger lacks counts that it needs.
+    """
+    walk, errors, complete = p.walk, 0.0, True
+    walk.held[top] = walk.held[owner]
     walk.parent[top], walk.low[top], walk.high[top] = owner, walk.low[owner], walk.high[owner]
     node, arriving = top, True
     while node != owner:
+        if arriving and not _divide(p, node):
+            node, arriving, complete = walk.parent[node], False, False
+            continue
         if arriving:
-            _divide(p, node)
             errors += walk.pooled[node]
             for child in range(p.first_child[node], p.first_child[node] + p.arity[node]):
                 if walk.heavy[child] and _unchanged(p.totals, walk.counts, child):  # it needs no visit
@@ -100,7 +107,7 @@ def _trial(p: "Pruning", owner: int, top: int, enough: float) -> float:
                 walk.heavy[child] &= errors <= enough
         child = _next_branch(p, node, True)
         node, arriving = (child, True) if child >= 0 else (walk.parent[node], False)
-    return errors
+    return errors if complete or errors > enough else np.nan
 
 
 @inlined
@@ -167,8 +174,36 @@ def _cell(inputs: "Inputs", column: int, row: int) -> float:
 
 
 @inlined
-def _divide(p: "Pruning", node: int) -> None:
-    """Order a node's rows by branch, the shared ones first; count each child, and pool the light ones."""
+def _divide(p: "Pruning", node: int) -> bool:
+    """Count a node's children, and pool the light ones. False if that must wait for the ledger."""
+    if not len(p.book.ready):
+        _sort_rows(p, node)
+    elif not _look_up(p, node):
+        return False
+    p.walk.at[node], p.walk.branch[node] = p.walk.low[node], p.first_child[node]
+    _share_and_pool(p, node)
+    return True
+
+
+@inlined
+def _look_up(p: "Pruning", node: int) -> bool:
+    walk, book = p.walk, p.book
+    entry = book.latest[walk.held[node]]
+    while entry and book.split[entry] != p.split[node]:
+        entry = book.earlier[entry]
+    walk.asked[node] = -1 if book.ready[entry] else walk.held[node]
+    for line in range(1 + p.arity[node] if book.ready[entry] else 0):
+        child = p.first_child[node] + line - 1 if line else len(walk.counts) - 1
+        for c in range(walk.counts.shape[1]):
+            walk.counts[child, c] = book.counts[entry + line, c]
+        if line:
+            walk.held[child] = entry + line
+    return book.ready[entry]
+
+
+@inlined
+def _sort_rows(p: "Pruning", node: int) -> None:
+    """Order a node's rows by branch, the shared ones first, and count each child."""
     first_test, _, first_key, key, branch, unlisted, _ = p.splits
     walk, inputs, counts = p.walk, p.inputs, p.walk.counts
     eldest, end, spare = p.first_child[node], p.first_child[node] + p.arity[node], len(counts) - 1
@@ -208,8 +243,7 @@ def _divide(p: "Pruning", node: int) -> None:
         else:
             rows[uint64(walk.at[uint64(walk.way[i])])] = walk.spare[i]
             walk.at[uint64(walk.way[i])] += 1
-    walk.at[node], walk.shared[node], walk.branch[node] = walk.low[node], shared, eldest
-    _share_and_pool(p, node)
+    walk.shared[node] = shared
 
 
 @inlined
@@ -224,7 +258,7 @@ def _share_and_pool(p: "Pruning", node: int) -> None:
         walk.share[child], known = own, known + own
     for child in range(eldest, end):
         walk.share[child] = walk.share[child] / known if known else 1.0 * (child == eldest)
-        for c in range(counts.shape[1] if walk.shared[node] else 0):
+        for c in range(counts.shape[1]):
             counts[child, c] += walk.share[child] * counts[spare, c]
     for c in range(counts.shape[1]):
         counts[spare, c] = 0.0

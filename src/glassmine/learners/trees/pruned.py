@@ -1,5 +1,6 @@
 """The fit of every tree that is pruned by cost and complexity, and the part of its splitter that they share."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -14,18 +15,19 @@ from glassmine.base.notices import note
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data.bins import midpoints
 from glassmine.data.dataset import TrainingSet
-from glassmine.data.folds import stratified_folds
+from glassmine.data.folds import dealt
+from glassmine.data.parts import Parts
 from glassmine.data.roles import find_level
 from glassmine.forms.tree import Tree
-from glassmine.learners.coding import moments
+from glassmine.learners.coding import Moments, moments
 from glassmine.learners.method import MaxDepth, MinLeaf, MinSplit
 from glassmine.learners.trees.complexity import Loss, grow_sequence
 from glassmine.learners.trees.forest import Finished
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
-from glassmine.learners.trees.inputs import Inputs
 from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.softening import SoftCuts
+from glassmine.learners.trees.stock import Stock
 
 TIE = 1e-9  # relative: of inputs this close in merit, the first wins
 
@@ -72,25 +74,43 @@ class Ground(NamedTuple):
     deviation: float  # of a numeric target
 
     @staticmethod
-    def of(data: TrainingSet, settings: PrunedSettings, rows: Ints) -> "Ground":
-        weight, priors = (
-            data.row_weights()[rows],
-            settings.priors if isinstance(settings, BinarySettings) else None,
-        )
+    def of(data: TrainingSet, settings: PrunedSettings, rows: Ints | Parts[Ints]) -> "Ground":
+        priors = settings.priors if isinstance(settings, BinarySettings) else None
+        chosen = data.parts.beside(rows if isinstance(rows, Parts) else [rows])
+        n_rows, weight, totals, spread = chosen.combine(_weighed, _both)
         if data.schema.regression:
             if priors is not None:
                 raise GlassmineError(f"`priors` need classes, but {quoted(data.target.name)} is a number.")
             tilt, class_weight, loss = np.empty(0), np.empty(0), Loss(np.empty((0, 0)))
         else:
-            totals = np.bincount(data.target.cells[rows], weight, len(data.schema.classes)).astype(np.float64)
             tilt = _priors(data, priors, totals) / np.where(totals > 0, totals / totals.sum(), 1)
             loss = Loss(tilt[:, None] * data.schema.cost_matrix())
             class_weight = _altered_priors(loss, totals)
-        incomplete = np.array([column.missing.any() for column in data.inputs])
-        deviation = moments(data.target.cells[rows], weight).sd if data.schema.regression else 0.0
+        incomplete = np.array([column.n_missing > 0 for column in data.inputs])
         return Ground(
-            Limits(data, settings), loss, tilt, class_weight, incomplete, float(weight.mean()), deviation
+            Limits(data, settings), loss, tilt, class_weight, incomplete, weight / n_rows, spread.sd
         )
+
+
+Weighed = tuple[int, float, Floats, Moments]  # rows, their weight, that of each class, and a number's moments
+
+
+def _weighed(pair: tuple[TrainingSet, Ints]) -> Weighed:
+    part, rows = pair
+    target, weight = part.target.cells[rows], part.row_weights()[rows]
+    if part.schema.regression and len(rows):
+        return len(rows), float(weight.sum()), np.empty(0), moments(target, weight)
+    totals = np.bincount(target.astype(np.int32, copy=False), weight, len(part.schema.classes)).astype(
+        np.float64
+    )
+    return len(rows), float(weight.sum()), totals, Moments(0.0, 0.0)
+
+
+def _both(one: Weighed, other: Weighed) -> Weighed:
+    (mean, sd), (second, also), weight = one[3], other[3], one[1] + other[1]
+    p, q = (part / (weight or 1) for part in (one[1], other[1]))
+    spread = math.hypot(math.sqrt(p) * sd, math.sqrt(q) * also, math.sqrt(p * q) * (second - mean))
+    return one[0] + other[0], weight, one[2] + other[2], Moments(p * mean + q * second, spread)
 
 
 @dataclass(frozen=True)
@@ -148,13 +168,15 @@ def fit_pruned(
 
     ``why_bare`` is the splitter's own reason for leaving a root unsplit.
     """
-    inputs, rows = Inputs.of(data), informative_rows(data)
-    ground, weight = Ground.of(data, settings, rows), data.row_weights()[rows]
-    if fold is None and settings.prune == "cv":
-        fold = stratified_folds(data, settings.prune_folds, np.random.default_rng(settings.random_state))
-    folds = None if fold is None else fold[rows]
+    stock, rows = Stock.of(data), _informative(data)
+    ground, n_folds, folds = Ground.of(data, settings, rows), 0, None
+    if fold is not None:
+        n_folds, folds = int(fold.max()) + 1, Parts([fold])
+    elif settings.prune == "cv":
+        n_folds = settings.prune_folds
+        folds = dealt(data, n_folds, np.random.default_rng(settings.random_state))
     sequence = grow_sequence(
-        inputs, rows, weight, folds, ground.loss, settings.cp, partial(splitter, settings, ground)
+        stock.only(rows, folds), n_folds, ground.loss, settings.cp, partial(splitter, settings, ground)
     )
 
     forest, grew = sequence.priced.forest, bool(sequence.priced.forest.arity[0])
@@ -164,7 +186,7 @@ def fit_pruned(
         why = "in cross-validation no larger tree beat it by more than a standard error"
     else:
         why = f"no split saves more than `cp` = {settings.cp:g} of the risk"
-    if inputs.n_classes and not data.schema.costs and np.allclose(ground.tilt, 1):
+    if stock.inputs.n_classes and not data.schema.costs and np.allclose(ground.tilt, 1):
         why += ". If a rare class matters more than its numbers say, set `costs`, or `priors` to 'equal'"
     everywhere = np.ones(len(forest.arity))
     remark = ground.limits.finish(
@@ -175,14 +197,18 @@ def fit_pruned(
 
 def informative_rows(data: TrainingSet) -> Ints:
     """The rows that have a value of some input. If none has, all of them make a single leaf."""
-    blank = data.inputs[0].missing
-    for column in data.inputs[1:]:
-        if blank.any():
-            blank = blank & column.missing
-    if blank.all() or not blank.any():
-        return np.arange(data.n_rows)
-    note(f"The tree set aside {counted(np.count_nonzero(blank), 'row')} with no value of any input.")
-    return np.flatnonzero(~blank)
+    return _informative(data).each(lambda rows: rows)[0]
+
+
+def _informative(data: TrainingSet) -> Parts[Ints]:
+    def blank(part: TrainingSet) -> Flags:
+        return np.logical_and.reduce([column.missing for column in part.inputs])
+
+    count = all(column.n_missing for column in data.inputs) and data.parts.map(blank).total(np.count_nonzero)
+    if count in (0, data.n_rows):
+        return data.parts.map(lambda part: np.arange(part.n_rows))
+    note(f"The tree set aside {counted(count, 'row')} with no value of any input.")
+    return data.parts.map(lambda part: np.flatnonzero(~blank(part)))
 
 
 def _priors(data: TrainingSet, wanted: Priors, totals: Floats) -> Floats:

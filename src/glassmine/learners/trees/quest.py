@@ -17,12 +17,14 @@ from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.learners.method import Method
 from glassmine.learners.trees import quest_kernels as kernels
+from glassmine.learners.trees import quest_summed
 from glassmine.learners.trees.chaid_kernels import log_tails
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.pruned import BinarySettings, PrunedSplitter, fit_pruned
 from glassmine.learners.trees.significance import Level, SizesFirst, case_weight
 from glassmine.learners.trees.softening import Softened
+from glassmine.learners.trees.summed import SummedFrontier
 
 
 class QuestSettings(BinarySettings, frozen=True, kw_only=True):
@@ -57,7 +59,11 @@ class QuestSplitter(PrunedSplitter[QuestSettings]):
     def tests(self, frontier: Frontier) -> Tests:
         nominal = frontier.inputs.nominal
         found = np.zeros((4, 2, len(frontier), len(nominal)))
-        kernels.test_inputs(frontier.inputs, frontier.cases, case_weight(self.ground.mean_weight), found[:3])
+        unit = case_weight(self.ground.mean_weight)
+        if isinstance(frontier, SummedFrontier):
+            quest_summed.test_inputs(frontier, unit, found[:3])
+        else:
+            kernels.test_inputs(frontier.inputs, frontier.cases, unit, found[:3])
         log_tails(*found.reshape(4, -1))
         found[3] += np.log([len(nominal), 2 * len(nominal) - nominal.sum()])[:, None, None]
         return Tests(*found)
@@ -75,7 +81,10 @@ class QuestSplitter(PrunedSplitter[QuestSettings]):
         for i, own in self.scores.items():
             scores[first_slot[i] : first_slot[i] + len(own)] = own
         rule = kernels.Rule(unit, self.ground.class_weight, min_leaf, preferred is None, scores)
-        kernels.cut_inputs(frontier.inputs, frontier.cases, listed, rule, numbers, found.ways)
+        if isinstance(frontier, SummedFrontier):
+            quest_summed.cut_inputs(frontier, listed, rule, found)
+        else:
+            kernels.cut_inputs(frontier.inputs, frontier.cases, listed, rule, numbers, found.ways)
         return found
 
     def _by_spread(self, tests: Tests) -> Flags:
@@ -125,12 +134,17 @@ def fit(data: TrainingSet, settings: QuestSettings) -> Tree:
     return fit_pruned(data, settings, partial(QuestSplitter, scores=scores), why_bare=why)
 
 
+def _by_class(i: int, part: TrainingSet) -> Floats:
+    table = np.zeros((len(part.inputs[i].field.levels) + 1, len(part.schema.classes)))  # the last is missing
+    np.add.at(table, (part.inputs[i].cells, part.target.cells), part.row_weights())
+    return table
+
+
 def level_scores(data: TrainingSet) -> dict[int, Floats]:
     scores = {}
     for i, column in enumerate(data.inputs):
         if column.field.kind == "nominal":
-            table = np.zeros((len(column.field.levels) + 1, len(data.schema.classes)))  # the last is missing
-            np.add.at(table, (column.cells, data.target.cells), data.row_weights())
+            table = data.parts.total(partial(_by_class, i))
             scores[i] = np.zeros(len(table) - 1)
             kernels.score_levels(table[:-1], scores[i])
     return scores

@@ -1,5 +1,6 @@
 """What C4.5 and C5.0 share: scoring splits by gain ratio, and the steps from a table to a finished tree."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Annotated
@@ -9,6 +10,7 @@ from msgspec import Meta
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
 from glassmine.data.bins import midpoints
+from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import SHARE, STOP
@@ -17,8 +19,9 @@ from glassmine.learners.trees import gain_ratio_kernels as kernels
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import CRITERIA, Candidates, Frontier, Search
 from glassmine.learners.trees.growth import Choice
-from glassmine.learners.trees.inputs import Inputs
+from glassmine.learners.trees.ledger import Ledger
 from glassmine.learners.trees.settings import Limits, TreeSettings
+from glassmine.learners.trees.stock import Stock, mean_weight
 
 MANY_LEVELS = 0.3  # per row: an input with more gains by its many branches alone
 SIDE_SHARE = 0.1  # of the mean class: the least on either side of a numeric cut
@@ -119,13 +122,29 @@ def _lg_stirling(most: int) -> Floats:
 class Grower:
     """A training set laid out once for any number of trees. ``weight`` is in ``unit``s, and averages 1."""
 
-    def __init__(self, data: TrainingSet, inputs: Inputs) -> None:
-        self.data, self.inputs, self.unit = data, inputs, float(data.row_weights().mean())
-        self.weight, self.class_weight = data.row_weights() / self.unit, class_weights(data)
-        self._values = cache(lambda column: np.sort(data.inputs[column].cells))
+    def __init__(self, data: TrainingSet, tied: Callable[[Column], Column] = lambda column: column) -> None:
+        self.data, self.unit, self.class_weight = data, mean_weight(data), class_weights(data)
+        self.stock = Stock.of(data, self.unit, tied)
+        self.inputs = self.stock.inputs
+        # Over partitions no rows are listed, and a tree is grown and pruned on all of them.
+        self.rows = np.arange(data.n_rows if data.in_memory else 0)
+        self.weight = data.row_weights() / self.unit if data.in_memory else np.empty(0)
+        self._values = cache(self._occurring)
+
+    def _occurring(self, column: int) -> Floats:
+        if self.data.in_memory:
+            return np.sort(self.data.inputs[column].cells)
+        return (
+            self.inputs.values(column) if column in self.stock.coarse else self.data.inputs[column].tally()[0]
+        )
 
     def root(self, rows: Ints, weight: Floats) -> Frontier:
+        if not self.data.in_memory:
+            return self.stock.roots()
         return Frontier.of(self.inputs, np.array([len(rows)]), rows, weight[rows])
+
+    def ledger(self) -> Ledger | None:
+        return None if self.data.in_memory else Ledger(self.stock)
 
     def tree(self, forest: Forest, limits: Limits, grew: bool, smoothing: float = 0.0) -> Tree:
         """A pruned forest's first tree, within ``max_rules``. Its cuts are lowered to values that occur."""

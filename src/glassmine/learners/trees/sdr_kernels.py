@@ -116,9 +116,18 @@ def _part_levels(table: Floats, first: int, end: int, least: float, ways: Codes,
 
 @kernel
 def search(
-    inputs: "Inputs", cases: "Cases", totals: Floats, min_leaf: float, found: Floats, ways: Codes
+    inputs: "Inputs",
+    cases: "Cases",
+    totals: Floats,
+    tables: Floats,
+    min_leaf: float,
+    found: Floats,
+    ways: Codes,
 ) -> None:
-    """Fill ``found[field, node, input]`` and ``ways``. The gain is the reduction times the node's weight."""
+    """Fill ``found[field, node, input]`` and ``ways``. The gain is the reduction times the node's weight.
+
+    ``tables`` is empty, or has the frontier's own in place of its cases.
+    """
     longest, width, least = 0, len(inputs.ranked), min_leaf * (1 - SLACK)
     for node in range(len(totals)):
         longest = max(longest, cases.end[node] - cases.first[node])
@@ -128,6 +137,9 @@ def search(
         rows, weights = cases.row[first:end], cases.weight[first:end]
         for b in range(len(table)):
             table[b, 0] = table[b, 1] = table[b, 2] = 0.0
+        for b in range(len(table) if len(tables) else 0):
+            table[b, 0], table[b, 1] = tables[node, b, 0], tables[node, b, 1] / sd
+            table[b, 2] = tables[node, b, 2] / (sd * sd)
         for i in range(len(rows)):
             prefetch(inputs.bins, rows[min(i + AHEAD, len(rows) - 1)])
             w, y = weights[i], (inputs.value[rows[i]] - totals[node, 1]) / sd

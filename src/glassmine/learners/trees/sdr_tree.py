@@ -45,7 +45,10 @@ class SdrSplitter(PrunedSplitter[SdrSettings]):
 
     def candidates(self, frontier: Frontier) -> Candidates:
         (found, numbers), least = Candidates.blank(frontier), self.settings.min_leaf * self.ground.mean_weight
-        sdr_kernels.search(frontier.inputs, frontier.cases, frontier.totals, least, numbers, found.ways)
+        tables = np.empty((0, 0, 3)) if frontier.in_memory else frontier.tables(np.empty(0))
+        sdr_kernels.search(
+            frontier.inputs, frontier.cases, frontier.totals, tables, least, numbers, found.ways
+        )
         return found
 
     def choose(self, frontier: Frontier) -> Choice:

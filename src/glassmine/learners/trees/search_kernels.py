@@ -107,21 +107,7 @@ def search(
 ) -> None:
     """Fill ``found[field, node, input]`` and ``ways``."""
     stop, width = len(inputs.binned) if rule.subsets else inputs.n_ordered, len(inputs.ranked)
-    n, b, c = _longest(cases.first, cases.end), inputs.first_bin[stop], max(inputs.n_classes, 2)
-    work = Work(
-        np.empty(n, np.uint32),
-        np.empty(n, np.float64),
-        np.empty(2 * n, np.float64),
-        np.empty(b * c, np.float64),
-        np.empty(b, np.float64),
-        np.empty(b, np.float64),
-        np.empty(b, np.int64),
-        np.empty(b, np.float64),
-        np.empty(c, np.float64),
-        np.empty(c, np.float64),
-        np.empty(c, np.float64),
-        np.empty(c, np.int64),
-    )
+    work = _work(_longest(cases.first, cases.end), inputs.first_bin[stop], max(inputs.n_classes, 2))
     criterion = rule.criterion if inputs.n_classes else GINI
     for node in range(len(totals)):
         first, end = cases.first[node], cases.end[node]
@@ -139,6 +125,62 @@ def search(
         _search_binned(inputs, stop, counted, k, criterion, rule, work, best, ways[node])
         for column in range(len(inputs.nominal)):
             best[GAIN, column] *= unit
+
+
+@kernel
+def search_tables(
+    inputs: "Inputs",
+    tables: Floats,
+    sizes: Floats,
+    totals: Floats,
+    rule: "Search",
+    found: Floats,
+    ways: Codes,
+) -> None:
+    """The same from what ``tabulate`` gives before class weights, and the cases in each [node, bin]."""
+    stop = len(inputs.binned) if rule.subsets else inputs.n_ordered
+    work = _work(int64(0), inputs.first_bin[stop], max(inputs.n_classes, 2))
+    criterion, no_rows, no_weights = rule.criterion if inputs.n_classes else GINI, work.label, work.amount
+    for node in range(len(totals)):
+        if inputs.n_classes:
+            k, unit = (
+                _read_classes(inputs.label, no_rows, no_weights, totals[node], rule.class_weight, work),
+                1.0,
+            )
+        else:
+            k, unit = 2, _read_numbers(inputs.value, no_rows, no_weights, totals[node], work)
+        if k < 2 or not unit > 0:
+            continue
+        for b in range(len(work.size)):
+            work.size[b] = sizes[node, b]
+            for c in range(inputs.n_classes):
+                if totals[node, c] > 0:
+                    work.table[b * k + work.local[c]] = tables[node, b, c] * rule.class_weight[c]
+            if not inputs.n_classes:
+                second = tables[node, b, 1] / np.sqrt(2 * unit)
+                work.table[2 * b], work.table[2 * b + 1] = tables[node, b, 0] - second, second
+        _search_binned(inputs, stop, rule.by_rows, k, criterion, rule, work, found[:, node], ways[node])
+        for column in range(len(inputs.nominal)):
+            found[GAIN, node, column] *= unit
+
+
+@kernel
+def _work(n: int, b: int, c: int) -> Work:
+    """Room for ``n`` cases, ``b`` bins and ``c`` classes."""
+    return Work(
+        np.empty(n, np.uint32),
+        np.empty(n, np.float64),
+        np.empty(2 * n, np.float64),
+        np.empty(b * c, np.float64),
+        np.empty(b, np.float64),
+        np.empty(b, np.float64),
+        np.empty(b, np.int64),
+        np.empty(b, np.float64),
+        np.empty(c, np.float64),
+        np.empty(c, np.float64),
+        np.empty(c, np.float64),
+        np.empty(c, np.int64),
+    )
 
 
 @inlined

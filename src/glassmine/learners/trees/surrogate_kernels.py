@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glassmine.base.arrays import Array, Codes, Floats, Ints
+from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.base.kernels import kernel
 from glassmine.learners.trees.inlining import inlined, int64, prefetch, uint64
 
@@ -31,11 +31,12 @@ def search(
     low: Floats,
     high: Floats,
     ways: Codes,
+    counted: tuple[Floats, Floats],
 ) -> tuple[Ints, Floats, Codes, Floats]:
     """Overwrite the other inputs' ``low``, ``high`` and ``ways`` with the splits that best mimic ``way``.
 
     Returns each node's inputs in the order to ask them, the agreement of all those, the side for a row that
-    none places, and the larger side's share.
+    none places, and the larger side's share. ``counted`` is empty, or what ``tabulate`` gives in place of cases.
     """
     n_nodes, n_inputs = low.shape
     longest, width, n_bins = 0, 1, inputs.first_bin[-1]
@@ -49,6 +50,7 @@ def search(
     lean = np.empty(longest, np.float64)  # a case's weight if it went left, minus that if right, else 0
     table, tally = np.empty((n_bins, 3), np.float64), np.empty((n_bins, 3), np.float64)
     agreeing, n_tests = np.empty(n_inputs, np.float64), 0
+    (sides, tables), n_read = counted, 0
 
     for node in range(n_nodes):
         chosen[node, 0], missing[node], larger[node] = primary[node], STOP, 0.0
@@ -61,6 +63,8 @@ def search(
             one, other = weight[i] * (went[i] == LEFT), weight[i] * (went[i] == RIGHT)
             left, right, lean[i] = left + one, right + other, one - other
             plain &= weight[i] == 1
+        if len(sides):
+            left, right, plain = sides[node, LEFT], sides[node, RIGHT], len(tables) == 1
         margin = TIE * (left + right)
         missing[node] = STOP if abs(left - right) <= margin else right > left
         larger[node], agreement[n_tests] = max(left, right) / (left + right), 1.0
@@ -85,7 +89,9 @@ def search(
                 high[node, column] = inputs.cells[j, rows[entries[at + 1] & POSITION]]
 
         counts = table if plain else tally
-        for sweep in range(2 - plain if most[node] else 0):
+        if len(sides) and most[node]:
+            table, counts, n_read = tables[0, n_read], tables[-1, n_read], n_read + 1
+        for sweep in range(2 - plain if most[node] and not len(sides) else 0):
             _count(inputs.bins, rows, went, weight, sweep > 0, tally if sweep else table)
         for j in range(len(inputs.binned) if most[node] else 0):
             column, origin, end = inputs.binned[j], inputs.first_bin[j] + 1, inputs.first_bin[j + 1]
@@ -112,6 +118,25 @@ def search(
             agreement[n_tests], agreeing[best] = bar / (left + right), 0.0
             n_tests += 1
     return chosen, agreement[:n_tests], missing, larger
+
+
+@kernel
+def tabulate(bins: Array, cases: "Cases", way: Codes, wanted: Flags, sides: Floats, tables: Floats) -> None:
+    """Fill the weight of each node's two ``sides``, and for the ``wanted`` nodes ``tables[0, node, bin, side]``.
+
+    If there is a second set of tables, it counts cases.
+    """
+    n_filled = 0
+    for node in range(len(wanted)):
+        first, end = cases.first[node], cases.end[node]
+        rows, weight, went = cases.row[first:end], cases.weight[first:end], way[first:end]
+        left, right = 0.0, 0.0
+        for i in range(len(rows)):
+            left, right = left + weight[i] * (went[i] == LEFT), right + weight[i] * (went[i] == RIGHT)
+        sides[node, LEFT], sides[node, RIGHT] = left, right
+        for sweep in range(len(tables) if wanted[node] else 0):
+            _count(bins, rows, went, weight, sweep > 0, tables[sweep, n_filled])
+        n_filled += wanted[node]
 
 
 @inlined
