@@ -32,11 +32,16 @@ _TAG = "relation"
 
 
 class _Value(NamedTuple):
-    """A column, or a ``constant``."""
+    """A column, or a ``constant``. A ``derived`` column is never missing, and has its kind's own type."""
 
     node: Node
     kind: Kind
     constant: str | None = None
+    derived: bool = False
+
+    @property
+    def doubtful(self) -> bool:
+        return self.constant is None and not self.derived
 
 
 class _Place(NamedTuple):
@@ -98,7 +103,9 @@ class _Query:
         if place.tag is not None:
             query = query.where(exp.column(_name(_TAG)).eq(place.tag))
         query.set("with_", exp.With(expressions=definitions, recursive=recursive))
-        return query.sql(dialect=self.dialect.key, pretty=True)
+        flat = query.sql(dialect=self.dialect.key)
+        # Indenting would alter a name or a constant that has a line break in it.
+        return flat if "\n" in flat else query.sql(dialect=self.dialect.key, pretty=True)
 
     def _placed(self, arities: dict[str, int]) -> tuple[str, dict[str, Kind]]:
         """Name the table of a group of relations, and its columns."""
@@ -161,7 +168,7 @@ class _Query:
                 source, tests = self._source(goal, f"n{i}", dict(bound))
                 conditions.append(exp.Exists(this=exp.select("1").from_(source).where(*tests)).not_())
         values = [self._value(term, bound) for term in clause.head.terms]
-        conditions += [self._present(value) for value in values if value.constant is None]
+        conditions += [self._present(value) for value in values if value.doubtful]
         row = self._row(self.places[clause.head.relation], values, columns, recurring)
         return select.select(*row).where(*dict.fromkeys(conditions))
 
@@ -179,7 +186,9 @@ class _Query:
         place = self.places[atom.relation]
         tests: list[Node] = [] if place.tag is None else [exp.column(_name(_TAG), alias).eq(place.tag)]
         for term, column, kind in zip(atom.terms, place.columns, self.kinds[atom.relation], strict=True):
-            value = _Value(exp.column(_name(column), alias), kind)
+            value = _Value(
+                exp.column(_name(column), alias), kind, derived=atom.relation in heads(self.clauses)
+            )
             if isinstance(term, int) and term not in bound:
                 bound[term] = value
             else:
@@ -207,7 +216,7 @@ class _Query:
         """Dates, ids of any type and numbers among text are all compared as text. SQLite does so unasked."""
         if value.constant is not None:
             return exp.Var(this=self.dialect.text(value.constant))
-        if self.dialect.key == "sqlite" and value.kind == "text":
+        if value.kind == "text" and (value.derived or self.dialect.key == "sqlite"):
             return value.node.copy()
         return self._applied("read text", self._applied("as text", value.node))
 
@@ -221,7 +230,7 @@ class _Query:
 
     def _compared(self, sign: Sign, left: _Value, right: _Value) -> list[Node]:
         values, kinds = (left, right), {left.kind, right.kind}
-        columns = [value for value in values if value.constant is None]
+        columns = [value for value in values if value.doubtful]
         if sign not in ("=", "!="):
             sides = [
                 self._applied("read number", v.node) if v.constant is None else v.node.copy() for v in values

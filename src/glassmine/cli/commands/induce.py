@@ -15,7 +15,7 @@ _Several = Parameter(consume_multiple=True)
 
 
 def induce(
-    data: str,
+    data: str = "",
     /,
     *,
     target: Annotated[tuple[str, ...], _Several, Parameter(name=("--target", "-t"))] = (),
@@ -70,6 +70,8 @@ def induce(
         options.keys() & {"background", "positives", "negatives", "definitions", "types", "oracle", "review"}
     ):
         raise GlassmineError(f"{name} is not given with --set. See --help.")
+    if not data and (program is None or revise or derive):
+        raise GlassmineError("Give the data: a folder with a file for each table, or a database.")
     if derive and sql:
         raise GlassmineError("Give either --derive or --sql, not both.")
     teaching: dict[str, Any] = {"positives": positives, "negatives": negatives}

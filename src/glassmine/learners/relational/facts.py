@@ -41,20 +41,15 @@ class Relation:
     """Distinct rows, in columns named by position: "0", "1" and so on."""
 
     frame: pl.DataFrame
-    _tallies: dict[tuple[int, ...], tuple[Array, Ints]] = field(default_factory=dict)
+    _tallies: dict[tuple[int, ...], "_Tally"] = field(default_factory=dict)
     _frequencies: dict[int, pl.DataFrame] = field(default_factory=dict)
 
     def matches(self, positions: tuple[int, ...], columns: Sequence[Array]) -> Ints:
         """How many rows each binding would join with. It ranks a literal, or sizes a join, without making it."""
         if positions not in self._tallies:
             rows = self.frame.select(map(str, positions)).drop_nulls()
-            keys, counts = np.unique(_keys([codes(column) for column in rows]), return_counts=True)
-            last = np.uint64(2**64 - 1)  # so that every search ends inside the array
-            self._tallies[positions] = np.append(keys, last), np.append(counts, 0)
-        keys, counts = self._tallies[positions]
-        wanted = _keys(columns)
-        at = keys.searchsorted(wanted)
-        return counts[at] * (keys[at] == wanted)
+            self._tallies[positions] = _Tally([codes(column) for column in rows])
+        return self._tallies[positions].of(columns)
 
     def values(self, position: int) -> pl.Series:
         return self._counted(position)["value"].sort()
@@ -72,11 +67,37 @@ class Relation:
         return self._frequencies[position]
 
 
-def _keys(columns: Sequence[Array]) -> Array:
-    """A 64-bit hash of each row. A collision could misjudge a candidate, but never alters what is derived."""
-    keys = columns[0].astype(np.uint64)
+class _Tally:
+    """How often each combination of codes occurs.
+
+    Several columns are told apart by a 64-bit hash. A collision could misjudge a candidate literal, but never
+    alters what is derived.
+    """
+
+    def __init__(self, columns: Sequence[Array]) -> None:
+        if len(columns) == 1:
+            self.counts = np.append(np.bincount(columns[0]), 0)
+            return
+        self.keys, self.counts = np.unique(_hashes(columns), return_counts=True)
+        # Most look-ups miss, and a table of the hashes' first bits says so without a search.
+        self.shift = np.uint64(60 - len(self.keys).bit_length())
+        self.possible = np.zeros(1 << 64 - int(self.shift), dtype=np.bool_)
+        self.possible[self.keys >> self.shift] = True
+
+    def of(self, columns: Sequence[Array]) -> Ints:
+        if len(columns) == 1:
+            return self.counts.take(columns[0], mode="clip")
+        wanted = _hashes(columns)
+        rows = np.flatnonzero(self.possible.take((wanted >> self.shift).view(np.int64)))
+        at, counts = self.keys[:-1].searchsorted(wanted[rows]), np.zeros(len(wanted), dtype=np.int64)
+        counts[rows] = self.counts[at] * (self.keys[at] == wanted[rows])
+        return counts
+
+
+def _hashes(columns: Sequence[Array]) -> Array:
+    keys = columns[0].astype(np.uint64) * _MIXER
     for column in columns[1:]:
-        keys = keys * _MIXER + column
+        keys = (keys + column) * _MIXER
     return keys
 
 

@@ -5,7 +5,7 @@ Finished clauses are compared by description length: the bits they save on the e
 
 import heapq
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,7 +24,7 @@ from glassmine.learners.relational.clauses import (
     variables,
 )
 from glassmine.learners.relational.datalog import ORIGIN, TooLarge
-from glassmine.learners.relational.facts import among
+from glassmine.learners.relational.facts import Relation
 from glassmine.learners.relational.moves import Bindings, Move, moves, weight
 
 REACH = 3  # atoms before the first test of a clause
@@ -72,8 +72,9 @@ class ClauseSearch:
 
     def run(self, start: Body = (), rivals: int = 0) -> list[Candidate]:
         """Acceptable clauses that begin with ``start``, the best first. It ends after ``rivals`` + 1 flawless."""
-        with suppress(TooLarge):
-            self._descend(self.root.extended(start), len(start))
+        for opening in [start, *([] if start else self._named_heads())]:
+            with suppress(TooLarge):
+                self._descend(self.root.extended(opening), len(opening))
         backtracks = self.root.language.search.backtracks
         while self._runners_up and backtracks and sum(c.merit[0] for c in self.found.values()) <= rivals:
             *_, body, move = heapq.heappop(self._runners_up)
@@ -84,10 +85,18 @@ class ClauseSearch:
                     self._descend(self.root.extended(body), len(start))
         return sorted(self.found.values(), key=lambda candidate: candidate.merit, reverse=True)
 
+    def _named_heads(self) -> Iterator[Body]:
+        """Openings such as ``class(A,bird)``. Until the class is named, no test of A can gain anything."""
+        root = self.root
+        for variable, argument in root.arguments.items():
+            if argument.constants and root.language.search.constants and len(root.arguments) > 1:
+                values = Relation(root.frame.head(root.positives)).commonest(variable, RUNNERS_UP)
+                for code in values:
+                    yield (Comparison("=", (variable, root.database.constants.texts[code])),)
+
     def _key(self, body: Body) -> object:
-        return frozenset(normal(Clause(self.root.language.head, body)).body), sum(
-            g.terms[0] == 0 for g in body
-        )
+        clause = normal(Clause(self.root.language.head, body))
+        return clause.head, frozenset(clause.body)
 
     def _saved(self, p: int, n: int) -> float:
         return saved_bits(p, n, self.root.positives, self.root.examples - self.root.positives)
@@ -136,8 +145,8 @@ class ClauseSearch:
         if clause is None or outline(clause) in self.found or outline(clause) in self.banned:
             return
         if clause.recursive:
-            covered = among(self.root.frame.drop(ORIGIN), self.fixpoint(clause))
-            p, n = self.root.counted(self.root.frame.join(covered, on=covered.columns)[ORIGIN].to_numpy())
+            examples, derived = self.root.frame, self.fixpoint(clause)
+            p, n = self.root.counted(examples.join(derived, on=derived.columns)[ORIGIN].to_numpy())
         else:
             p, n = self._cover(body + guards(self.root, body))
         if self._acceptable(body, p, n):
@@ -174,7 +183,7 @@ def _linked(head: Atom, body: Body, dropped: int) -> Body:
 def retuned(root: Bindings, body: Body) -> Body:
     """Each threshold chosen again, now that the other literals are known."""
     for i, goal in enumerate(body):
-        if isinstance(goal, Comparison) and goal.numeric and isinstance(goal.terms[1], str):
+        if isinstance(goal, Comparison) and goal.numeric and len(variables([goal])) == 1:
             rest = root.extended(body[:i] + body[i + 1 :])
             p, n = rest.extended((goal,)).cover
             for move in rest.cuts(int(goal.terms[0]), root):

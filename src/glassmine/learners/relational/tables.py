@@ -12,7 +12,7 @@ import polars as pl
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import Notice, announce, collected, note, silenced
 from glassmine.base.words import counted, listing, quoted
-from glassmine.data import levels, numerals, sources
+from glassmine.data import levels, sources
 from glassmine.data.column import Column
 from glassmine.data.options import Reading
 from glassmine.data.read import open_table, read
@@ -22,6 +22,7 @@ from glassmine.learners.relational.facts import Constants, frame_of, no_rows
 from glassmine.learners.relational.theory import Argument, Kind
 
 _ENDINGS = (".csv", ".tsv", ".tab")  # of text files; other text in a folder is not taken for a table
+_CODE = r"\d[^\W\deE]|[^\W\deE]\d|^\s*[eE]\d|\d[eE]\s*$"  # a digit beside a letter that is no exponent
 
 
 class Tables:
@@ -55,11 +56,11 @@ class Tables:
             names = _matched(table, like)
             if table.frame.is_empty():
                 return no_rows(len(names)), tuple(like) or tuple(Argument(column, "text") for column in names)
-            types = {n: "nominal" for n, was in zip(names, like, strict=False) if _was_text(table, n, was)}
+            earlier = dict(zip(names, like, strict=False))
             with silenced():
-                data = read(table, replace(reading, types=types))
-                if coded := [c.name for c in data.columns if c.name in names and _holds_codes(c, table)]:
-                    data = read(table, replace(reading, types=types | dict.fromkeys(coded, "nominal")))
+                data = read(table, reading)
+                if coded := [c.name for c in data.columns if _holds_codes(c, table, earlier.get(c.name))]:
+                    data = read(table, replace(reading, types=dict.fromkeys(coded, "nominal")))
         for notice in (*notices, *data.notices):
             announce(Notice(f"In {quoted(name)}: {notice.text}", notice.level))
         if like and (lost := [column for column in names if column not in data]):
@@ -136,28 +137,16 @@ def _matched(table: Table, like: Sequence[Argument]) -> list[str]:
     return names
 
 
-def _was_text(table: Table, name: str, was: Argument) -> bool:
-    """Whether a column that held codes such as 007 might now pass for numbers."""
-    cells = table.columns[name].drop_nulls()
-    return (
-        was.kind == "text"
-        and cells.dtype == pl.String
-        and not cells.cast(pl.Float64, strict=False).has_nulls()
-    )
-
-
-def _holds_codes(column: Column, table: Table) -> bool:
-    """Whether whole numbers stand among codes such as 12b, which would be lost if they were read as numbers."""
+def _holds_codes(column: Column, table: Table, earlier: Argument | None) -> bool:
+    """Whether text was read as numbers that names things, such as 12b among 11 and 13. Such cells must stay."""
     cells = table.columns[column.name]
-    if column.field.kind != "numeric" or cells.dtype.is_numeric() or _kind(column) != "integer":
+    if column.field.kind != "numeric" or cells.dtype.is_numeric():
         return False
-    texts = levels.as_text(cells).drop_nulls()
-    odd = texts.filter(texts.str.contains(r"^\s*(\w*\d[^\W\d]|[^\W\d]+\d)\w*\s*$"))
-    return (
-        not column.field.unit
-        and not numerals.markers(odd).all()
-        and bool(column.missing.sum() > cells.null_count())
-    )
+    if earlier is not None and earlier.kind == "text":
+        return True
+    if column.field.unit:
+        return column.field.unit.isalpha() and column.name == table.frame.columns[0]
+    return _kind(column) == "integer" and levels.as_text(cells).str.contains(_CODE).any()
 
 
 def _kind(column: Column) -> Kind:
