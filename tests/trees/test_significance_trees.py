@@ -8,6 +8,7 @@ import pytest
 from samples import INPUTS, table
 
 import glassmine as gm
+from glassmine.draw.tree import WIDTH
 
 TESTING = ["chaid", "exhaustive-chaid", "quest"]
 every_testing = pytest.mark.parametrize("method", TESTING)
@@ -123,3 +124,16 @@ def test_depth_is_limited_only_by_the_data(method):
         **loose,
     )
     assert model.nodes()["depth"].max() == 80
+
+
+def test_a_picture_shortens_long_names_and_many_levels_but_keeps_the_cut():
+    level, name = np.arange(2000) % 200, "A VERY LONG NAME " * 12
+    frame = pl.DataFrame(
+        {name + "1": [f"town {n}" for n in level], name + "2": np.arange(2000) // 1000 * 2.5}
+    )
+    frame = frame.with_columns(y=(level % 2 * 2 + np.arange(2000) // 1000).astype(str))
+    figure = gm.fit(frame, "y", "chaid", types={"y": "nominal"}).plot().figure()
+    (axes,) = figure.axes
+    words = " ".join(text.get_text() for text in axes.texts)
+    assert "<= 1.25" in words and "more}" in words
+    assert max(text.get_window_extent().width for text in axes.texts) / figure.dpi < WIDTH

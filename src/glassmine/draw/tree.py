@@ -114,7 +114,7 @@ def _inches(text: str, weight: str) -> float:
 @cache
 def _advance(letter: str, weight: str) -> float:
     """The width of a letter. One that the font lacks is taken to be square."""
-    font = get_font(findfont(FontProperties("DejaVu Sans", weight=weight)))
+    font = get_font(findfont(FontProperties(family="DejaVu Sans", weight=weight)))
     if not font.get_char_index(ord(letter)):
         return POINTS / 72
     return (

@@ -162,7 +162,7 @@ class Tree(Form, frozen=True, eq=False):
 
     def predict(self, data: Dataset) -> Prediction:
         weights = self.counts.sum(axis=1, keepdims=True)
-        by_node = self._report(self.values, weights)
+        by_node = self.report(self.values, weights)
         by_row: list[Array] = [np.empty((data.n_rows, *table.shape[1:]), table.dtype) for table in by_node]
 
         def fill(found: Reach, first: int) -> None:
@@ -178,13 +178,13 @@ class Tree(Form, frozen=True, eq=False):
                 starts = np.flatnonzero(np.diff(row[shared], prepend=-1))
                 leaves, parts = node[shared], share[shared, None]
                 blends = (np.add.reduceat(table[leaves] * parts, starts) for table in (self.values, weights))
-                for blend, out in zip(self._report(*blends), by_row, strict=True):
+                for blend, out in zip(self.report(*blends), by_row, strict=True):
                     out[first + row[shared[starts]]] = blend
 
         self._in_blocks(data, fill)
         return Prediction(*by_row)
 
-    def _report(self, values: Floats, weights: Floats) -> list[Array]:
+    def report(self, values: Floats, weights: Floats) -> list[Array]:
         """The fields of the prediction for leaves, or blends of leaves, with these values and weights."""
         outcomes = self._outcomes(values)
         if self.smoothing:

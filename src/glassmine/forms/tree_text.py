@@ -34,7 +34,7 @@ def branch_conditions(tree: "Tree", node: int, arity: int, surrogate: int = 0) -
     missing = [None if fixed is None else bool(way == fixed) for way in range(arity)]
     if field.categorical:
         levels: list[list[str]] = [[] for _ in range(arity)]
-        for level, way in zip(field.levels, _level_ways(tree, node, test), strict=True):
+        for level, way in zip(field.levels, level_ways(tree, node, test), strict=True):
             if way >= 0:
                 levels[way].append(level)
         return [
@@ -55,7 +55,7 @@ def branch_conditions(tree: "Tree", node: int, arity: int, surrogate: int = 0) -
     ]
 
 
-def _level_ways(tree: "Tree", node: int, test: int) -> list[int]:
+def level_ways(tree: "Tree", node: int, test: int) -> list[int]:
     """What a test does with each level of its categorical input."""
     splits, field = tree.splits, tree.field(test)
     keys, ways = splits.key[splits.keys(test)], splits.branch[splits.keys(test)]
@@ -115,7 +115,7 @@ def _policy(tree: "Tree") -> list[str]:
         way
         for node in np.flatnonzero(inner).tolist()
         if tree.field(test := splits.first_test[node]).kind == "nominal"
-        for way in set(_level_ways(tree, node, test))
+        for way in set(level_ways(tree, node, test))
     }
     if UNDECIDED in gaps:
         remarks.append("A level that a split does not list counts as missing there.")
@@ -183,7 +183,7 @@ def _fate(tree: "Tree", nodes: list["Node"], node: "Node") -> str:
     elif way >= 0 and splits.n_tests.max() > 1:
         parts.append(f"a row that is left open counts as {nodes[node.children[way]].condition}")
     first = splits.first_test[node.id]
-    if tree.field(first).kind == "nominal" and STOP in _level_ways(tree, node.id, first):
+    if tree.field(first).kind == "nominal" and STOP in level_ways(tree, node.id, first):
         parts.append(f"a level that is not listed gets {_verdict(tree, node)}")
     return "; ".join(parts)
 
@@ -282,5 +282,5 @@ class _Teller:
         field = self.tree.field(test)
         cells = self.cells[field.name][rows]
         if field.categorical:
-            return np.array([*_level_ways(self.tree, node, test), UNDECIDED])[cells] != UNDECIDED
+            return np.array([*level_ways(self.tree, node, test), UNDECIDED])[cells] != UNDECIDED
         return ~np.isnan(cells)

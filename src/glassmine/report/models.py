@@ -11,6 +11,7 @@ from glassmine.draw.forms import picture_of
 from glassmine.draw.picture import Picture, colours
 from glassmine.forms.linear import Linear
 from glassmine.forms.tree import Node, Tree
+from glassmine.forms.tree_gates import GatedTree
 from glassmine.learners.pipeline import Fitted
 from glassmine.logic.rule import Rules
 
@@ -48,6 +49,7 @@ class ModelView:
     def picture(self) -> Picture:
         limits: dict[str, dict[str, Any]] = {
             "tree": {"max_leaves": DRAWN_LEAVES, "max_depth": DRAWN_DEPTH},
+            "gatedtree": {"max_leaves": DRAWN_LEAVES, "max_depth": DRAWN_DEPTH},
             "linear": {"max_terms": DRAWN_TERMS},
         }
         return picture_of(self.fitted.form, **limits.get(self.kind, {}))
@@ -75,15 +77,15 @@ class ModelView:
     def outline(self) -> list[Branch]:
         """The tree in preorder, flat, so that a template needs no recursion."""
         form = self.fitted.form
-        assert isinstance(form, Tree)
-        nodes = form.nodes()
+        assert isinstance(form, Tree | GatedTree)
+        nodes, shape = form.nodes(), form.skeleton() if isinstance(form, GatedTree) else form
         opened, below = tree.opened(nodes, OUTLINED_LEAVES, 40), tree.leaves_below(nodes)
         shown = [node for node in nodes if node.parent is None or node.parent in opened]
         following = [node.depth for node in shown[1:]] + [0]
         return [
             Branch(
                 node,
-                tree.outcome(form, node),
+                tree.outcome(shape, node),
                 node.id in opened,
                 below[node.id] if node.children and node.id not in opened else 0,
                 max(0, node.depth - depth),

@@ -20,6 +20,7 @@ GAIN, LOW, HIGH = range(3)  # the first fields of frontier.Candidates
 UNDECIDED = -3  # as in forms.tree_splits
 ROUNDING = 1e-12  # of a sum of squares
 DIGITS = 6  # that a cut is rounded to, if that moves no training row
+SHRINK = 2.0**-40  # so that no sum of cells overflows
 AHEAD = 24  # a node's rows lie far apart, so they are fetched this many before they are counted
 
 
@@ -33,7 +34,7 @@ class Rule(NamedTuple):
 
 @inlined
 def _moments(x: Floats, label: Array, weight: Floats, n: int, moments: Floats) -> None:
-    """Fill ``moments[class]`` from ``n`` values, in units of the largest, which no square can overflow."""
+    """Fill ``moments[class]`` from ``n`` values, which ``_standardise`` has scaled."""
     for c in range(len(moments)):
         moments[c, WEIGHT] = moments[c, MEAN] = moments[c, SQUARES] = moments[c, DISTANCE] = 0.0
     for i in range(uint64(n)):
@@ -45,6 +46,32 @@ def _moments(x: Floats, label: Array, weight: Floats, n: int, moments: Floats) -
         gap = abs(x[i] - moments[label[i], MEAN])
         moments[label[i], DISTANCE] += weight[i] * gap
         moments[label[i], SQUARES] += weight[i] * gap * gap
+
+
+@inlined
+def _moments_by_class(
+    cells: Floats, rows: Array, weights: Floats, ends: Ints, x: Floats, known: Floats, moments: Floats
+) -> None:
+    """The same from rows that are grouped by class, whose sums can stay in registers. Cells may be missing."""
+    origin = peak = 0.0
+    for i in range(ends[-1]):
+        origin = cells[rows[i]] * SHRINK
+        if origin == origin:
+            break
+    for c in range(len(ends)):
+        weight = total = 0.0
+        for i in range(uint64(ends[c - 1] * (c > 0)), uint64(ends[c])):
+            gap = cells[rows[i]] * SHRINK - origin
+            x[i], known[i] = gap if gap == gap else 0.0, weights[i] if gap == gap else 0.0
+            weight, total, peak = weight + known[i], total + known[i] * x[i], max(peak, abs(x[i]))
+        moments[c, WEIGHT], moments[c, MEAN] = weight, total / weight
+    scale = 1 / peak if peak > 1e-300 else 0.0
+    for c in range(len(ends)):
+        mean, distance, squares = moments[c, MEAN], 0.0, 0.0
+        for i in range(uint64(ends[c - 1] * (c > 0)), uint64(ends[c])):
+            gap = abs(x[i] - mean) * scale
+            distance, squares = distance + known[i] * gap, squares + known[i] * gap * gap
+        moments[c, MEAN], moments[c, DISTANCE], moments[c, SQUARES] = mean * scale, distance, squares
 
 
 @inlined
@@ -120,6 +147,11 @@ def test_inputs(inputs: "Inputs", cases: "Cases", unit: float, tests: Floats) ->
         room = max(room, cases.end[node] - cases.first[node], n_bins * k)
     x, weight, label = np.empty(room, np.float64), np.empty(room, np.float64), np.empty(room, np.uint32)
     classes, present = np.empty(room, np.uint32), np.empty(k, np.uint32)
+    grouped, grouped_weight, ends = (
+        np.empty(room, np.uint32),
+        np.empty(room, np.float64),
+        np.empty(k, np.int64),
+    )
     table, moments = np.empty((n_bins, k), np.float64), np.empty((k, 4), np.float64)
     mass, by_class = np.empty(n_bins, np.float64), np.empty(k, np.float64)
     for node in range(len(cases.first)):
@@ -129,17 +161,21 @@ def test_inputs(inputs: "Inputs", cases: "Cases", unit: float, tests: Floats) ->
             for c in range(k):
                 table[b, c] = 0.0
         for c in range(k):
-            by_class[c] = 0.0
+            ends[c] = 0
         for i in range(len(rows)):
             prefetch(inputs.bins, rows[min(i + AHEAD, len(rows) - 1)])
             classes[i] = own = inputs.label[rows[i]]
-            by_class[own] = 1.0
+            ends[own] += 1
             for j in range(len(inputs.binned)):
                 table[inputs.bins[rows[i], j], own] += weights[i]
-        n_present = 0
+        n_present = before = 0
         for c in range(k):
             present[n_present] = c
-            n_present += by_class[c] > 0
+            n_present += ends[c] > 0
+            ends[c], before = before, before + ends[c]
+        for i in range(len(rows)):
+            grouped[ends[classes[i]]], grouped_weight[ends[classes[i]]] = rows[i], weights[i]
+            ends[classes[i]] += 1
 
         for column in range(len(inputs.place)):
             j, n = inputs.place[column], int64(0)
@@ -150,19 +186,15 @@ def test_inputs(inputs: "Inputs", cases: "Cases", unit: float, tests: Floats) ->
                 tests[STATISTIC, MEANS, node, column], tests[DF, MEANS, node, column] = statistic / unit, df
                 continue
             if j >= 0:
-                cells = inputs.cells[j]
-                for i in range(len(rows)):
-                    cell = cells[rows[i]]
-                    x[uint64(n)], label[uint64(n)], weight[uint64(n)] = cell, classes[i], weights[i]
-                    n += cell == cell
+                _moments_by_class(inputs.cells[j], grouped, grouped_weight, ends, x, weight, moments)
             else:
                 for b in range(uint64(inputs.first_bin[~j] + 1), uint64(inputs.first_bin[~j + 1])):
                     for i in range(n_present):
                         at, amount = uint64(n), table[b, present[i]]
                         x[at], label[at], weight[at] = inputs.bin_value[b], present[i], amount
                         n += amount > 0
-            _standardise(x, n)
-            _moments(x, label, weight, n, moments)
+                _standardise(x, n)
+                _moments(x, label, weight, n, moments)
             _analyse(moments, unit, tests, node, column)
 
 
