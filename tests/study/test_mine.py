@@ -79,6 +79,21 @@ def test_the_written_recipe_repeats_the_study_from_any_folder(cli, tmp_path):
     assert contents(moved / "second") == contents(moved / "first")
 
 
+def test_written_rules_and_a_hand_built_tree_repeat_from_a_recipe(tmp_path):
+    builder = gm.TreeBuilder(gm.datasets.iris(), target="class")
+    builder.grow()
+    builder.save_directives(tmp_path / "tree.toml")
+    (tmp_path / "rules.txt").write_text(str(gm.fit(gm.datasets.iris(), "class", "cn2")))
+    methods = '[methods]\ntree = { directives = "tree.toml" }\nexpert = { rules = "rules.txt" }\n'
+    (tmp_path / "r.toml").write_text(f'bundled = "iris"\ntarget = "class"\nfolds = 3\n{methods}')
+    first = gm.run(tmp_path / "r.toml")["class"]
+    first.save(tmp_path / "out")
+    (tmp_path / "tree.toml").unlink()
+    second = gm.run(tmp_path / "out" / "recipe.toml")["class"]
+    assert second.results.contest.standings == first.results.contest.standings
+    assert {standing.name for standing in first.results.contest.standings} == {"tree", "expert"}
+
+
 def test_a_recipe_with_several_studies(cli, tmp_path):
     recipe = 'bundled = "iris"\nfolds = 3\nmethods = ["cart"]\n[[study]]\ntarget = "class"\n'
     (tmp_path / "r.toml").write_text(recipe + '[[study]]\ntarget = "petal_width"\nname = "../width"\n')

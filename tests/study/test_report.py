@@ -59,6 +59,12 @@ def test_the_tree_folds_and_rules_sort(page):
     assert covers == sorted(covers, reverse=True)
 
 
+def test_the_recommended_models_sql_is_ready_to_copy(page, report):
+    sql = gm.load(report.with_name("model.json")).to_sql(dialect="postgresql")
+    page.get_by_role("button", name="Copy").click()
+    assert page.evaluate("getSelection().toString()").strip() == sql.strip()
+
+
 def test_it_fits_a_phone(page):
     page.set_viewport_size({"width": 375, "height": 800})
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")

@@ -31,7 +31,7 @@ from glassmine.store.findings import encode_findings, load_findings
 if TYPE_CHECKING:
     from glassmine.draw.picture import Picture
 
-_DOCUMENTS = (".json", ".html", ".htm")
+_DOCUMENTS = (".json", ".html", ".htm", ".pmml")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -175,14 +175,27 @@ class Findings:
     def to_html(self) -> str:
         return findings_page(self.found)
 
+    def where(self, i: int, dialect: str = "sqlite") -> str:
+        """The SQL condition that selects the rows which rule ``i`` covers."""
+        from glassmine.export.findings import finding_where
+
+        return finding_where(self.found, self._position(i), dialect)
+
+    def to_pmml(self) -> str:
+        """Association rules as a PMML 4.4 document."""
+        from glassmine.export.findings import findings_pmml
+
+        return findings_pmml(self.found)
+
     def to_text(self, most: int = PRINTED) -> str:
         return findings_text(self.found, most)
 
     def save(self, path: PathLike) -> None:
-        """Write .json, which ``Findings.load`` opens again, a .html page, or a .csv, .parquet or .xlsx table."""
+        """Write .json, which ``Findings.load`` opens again, a .html page, .pmml, or a .csv, .parquet or .xlsx table."""
         self.check_destination(path)
         if (suffix := Path(path).suffix.lower()) in _DOCUMENTS:
-            write_files({path: encode_findings(self.found) if suffix == ".json" else self.to_html()})
+            writers = {".json": lambda: encode_findings(self.found), ".pmml": self.to_pmml}
+            write_files({path: writers.get(suffix, self.to_html)()})
         else:
             write_table(self.to_frame(), path)
 
@@ -198,7 +211,7 @@ class Findings:
             ".xlsx",
         ):
             raise GlassmineError(
-                f"Findings are saved as .json, .html, .csv, .parquet or .xlsx, which {path} is not."
+                f"Findings are saved as .json, .html, .pmml, .csv, .parquet or .xlsx, which {path} is not."
             )
         if suffix not in _DOCUMENTS:
             check_destination(path)

@@ -1,10 +1,12 @@
 """The pages of a study, a comparison, a model and an evaluation."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+from glassmine.base.errors import GlassmineError
 from glassmine.evaluation.assessment import Assessment
 from glassmine.evaluation.comparison import Contest
 from glassmine.evaluation.reduction import Reduction
+from glassmine.export.sql import to_sql
 from glassmine.learners.pipeline import Fitted
 from glassmine.report import figures
 from glassmine.report.models import ModelView
@@ -14,6 +16,12 @@ from glassmine.study.results import Results, versions
 
 CURVES = 4  # models in one chart
 LISTED_NUGGETS = 100
+LONGEST_SQL = 400_000  # characters
+
+
+class Query(NamedTuple):
+    text: str
+    why_absent: str = ""
 
 
 def study_page(results: Results, recipe: str) -> str:
@@ -36,9 +44,20 @@ def study_page(results: Results, recipe: str) -> str:
         charts=figures.of_assessments(assessed),
         nuggets=range(min(LISTED_NUGGETS, len(results.nuggets))),
         nugget_log_p=results.nuggets.to_frame()["log_p_corrected"].to_list(),
+        sql=_sql(contest.fitted(chosen)),
         recipe=recipe,
         versions=versions(),
     )
+
+
+def _sql(fitted: Fitted | None) -> Query | None:
+    if fitted is None:
+        return None
+    try:
+        text = to_sql(fitted, "data", "postgresql", ())
+    except GlassmineError as refusal:
+        return Query("", str(refusal))
+    return Query(text) if len(text) <= LONGEST_SQL else Query("", "The model's SQL is too long for a page.")
 
 
 def comparison_page(contest: Contest, reduction: Reduction | None) -> str:

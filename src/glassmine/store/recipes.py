@@ -25,6 +25,10 @@ VERSION = 1
 NONE = {"none": True}  # TOML has no null
 DATABASE = "env:GLASSMINE_DATABASE"
 _FILES = ("data", "test_data", "prepare")
+_WRITTEN = {
+    "rules": ".txt",
+    "directives": "",
+}  # a method that a person made: its text, or a file of this ending
 
 
 def reference(source: object) -> Path | str | None:
@@ -79,6 +83,11 @@ def _call(content: dict[str, Any], folder: Path) -> Call:
     for name in _FILES:
         if _is_file(content.get(name)):
             content[name] = folder / Path(content[name]).expanduser()
+    methods = content.get("methods")
+    for wish in methods.values() if isinstance(methods, dict) else ():
+        for kind, ending in _WRITTEN.items() if isinstance(wish, dict) else ():
+            if isinstance(name := wish.get(kind), str) and "\n" not in name and name.endswith(ending):
+                wish[kind] = folder / Path(name).expanduser()
     costs = content.get("costs", {})
     if not isinstance(costs, dict) or not all(isinstance(row, dict) for row in costs.values()):
         raise GlassmineError(

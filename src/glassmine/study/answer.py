@@ -32,7 +32,7 @@ def size_text(contest: Contest, name: str) -> str:
 
 def baseline_text(contest: Contest) -> str:
     schema = contest.data.schema
-    (value,) = contest.trials[BASELINE].final.predict(contest.data.take(np.arange(1))).values
+    value = contest.baseline_answer
     if schema.regression:
         return f"always answering the mean, {rounded(value)}"
     return f"always answering {quoted(schema.classes[value])}"

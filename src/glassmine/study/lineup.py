@@ -16,7 +16,9 @@ Methods: TypeAlias = str | Sequence[Any] | Mapping[str, Any] | None
 
 # Quickest first, so that a time limit drops the slowest.
 USUAL = ("cart", "c50", "c50-rules", "logistic", "linear", "c50-boost", "mlp", "mlp-rules")
-EXTRACTED_CELLS = 1_000_000  # in a larger table, training a second network for its rules is not worth the wait
+EXTRACTED_CELLS = (
+    1_000_000  # in a larger table, training a second network for its rules is not worth the wait
+)
 TRIALS = ((3_000_000, 50), (30_000_000, 20), (math.inf, 10))  # of boosting, by the most cells
 
 
@@ -103,18 +105,25 @@ def repeatable(entries: Mapping[str, Entry], seed: int) -> Methods:
     return wishes if any(wishes.values()) else list(wishes)
 
 
-def _written(kind: str, text: str, whole: Schema | None) -> Entry:
-    from glassmine.learners.rules.written import written
+def _written(kind: str, source: Any, whole: Schema | None) -> Entry:
+    if kind == "directives":
+        from glassmine.learners.builder.replay import directed
+        from glassmine.store.directives import directives_text, read_directives
 
+        directives = read_directives(source)
+        return Entry(directed(directives), {}, written=(kind, directives_text(directives)))
+    from glassmine.learners.rules.written import rules_text, written
+
+    text = rules_text(source)
     return Entry(written(text, whole), {}, written=(kind, text))
 
 
 def _entry(label: str, wish: Any) -> Entry:
     if isinstance(wish, str):
         return Entry(find_method(wish), {})
-    if isinstance(wish, Mapping) and list(wish) in (["rules"],):
+    if isinstance(wish, Mapping) and list(wish) in (["rules"], ["directives"]):
         ((kind, text),) = wish.items()
-        return _written(kind, str(text), None)
+        return _written(kind, text, None)
     if isinstance(wish, Mapping):
         return Entry(
             find_method(str(wish.get("method", label))), {k: v for k, v in wish.items() if k != "method"}

@@ -3,6 +3,15 @@ if (matchMedia("(max-width: 40rem)").matches) {
   for (const outline of document.querySelectorAll(".outline")) outline.parentElement.open = true;
 }
 
+// The query is selected first, so that it can be copied by hand where a page may not use the clipboard.
+for (const button of document.querySelectorAll(".query button")) {
+  button.addEventListener("click", () => {
+    const query = button.nextElementSibling;
+    getSelection().selectAllChildren(query);
+    navigator.clipboard?.writeText(query.textContent).then(() => (button.textContent = "Copied"), () => {});
+  });
+}
+
 // A click on a heading sorts its table, by a cell's data-key where it has one.
 for (const table of document.querySelectorAll("table.sortable")) {
   const headings = [...table.tHead.rows[0].cells];
