@@ -1,15 +1,15 @@
 """Rules as text, made into a model."""
 
-import re
 from typing import Any
 
 from glassmine.api.calls import task
 from glassmine.api.model import Model
-from glassmine.base.files import PathLike, read_bytes
+from glassmine.base.errors import GlassmineError
+from glassmine.base.files import PathLike
 from glassmine.data.read import Source
-from glassmine.data.text import decode
+from glassmine.forms.ruleset_parsing import heading
 from glassmine.learners.pipeline import Pipeline
-from glassmine.learners.rules.written import written
+from glassmine.learners.rules.written import rules_text, written
 
 
 def read_rules(rules: PathLike, data: Source, target: str, **settings: Any) -> Model:
@@ -23,9 +23,20 @@ def read_rules(rules: PathLike, data: Source, target: str, **settings: Any) -> M
     >>> read_rules(text, gm.datasets.iris(), target="class").predict({"petal_length": [1.4, 6.0]}).tolist()
     ['setosa', 'virginica']
     """
-    is_text = isinstance(rules, str) and re.search(
-        r"\n| then |^\s*(\d+\. )?(if|otherwise) ", rules, re.IGNORECASE
-    )
-    method = written(str(rules) if is_text else decode(read_bytes(rules), str(rules)))
+    text = rules_text(rules)
+    method = written(text)
     job = task(data, target, settings, [method])
-    return Model(Pipeline(method, method.configure(settings), job.steps).fit(job.training))
+    model = Model(Pipeline(method, method.configure(settings), job.steps).fit(job.training))
+    _require_same_setting(heading(text), model)
+    return model
+
+
+def _require_same_setting(lines: tuple[str, ...], model: Model) -> None:
+    """A printed model states its costs and preparation, and would predict otherwise without them."""
+    own = [*map(str, model.schema.costs), *model.fitted.preparation.record]
+    if len(own) < len(lines):
+        lacking = next(line for line in lines if line not in own)
+        raise GlassmineError(
+            f"The heading of the rules says: {lacking} Give the same `costs` and `prepare` as when they were "
+            "learnt, or delete that line."
+        )

@@ -1,5 +1,6 @@
 """From a learner's or a person's rules to a ``RuleSet``, by counting them on training rows."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,11 +8,20 @@ import numpy as np
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Floats
+from glassmine.base.notices import note
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.form import decide
 from glassmine.forms.ruleset import Combine, RuleSet
 from glassmine.logic.condition import ALWAYS, Formula
 from glassmine.logic.rule import shortened
+
+
+def in_rows(data: TrainingSet) -> TrainingSet:
+    """Rules take weights as numbers of rows. Weights that average under 1 cannot be that, and are scaled up."""
+    if data.weights is None or (mean := data.weights.mean()) > 0.999:
+        return data
+    note("The weights average less than 1, so the rules count them scaled to a mean of 1.")
+    return dataclasses.replace(data, weights=data.weights / mean)
 
 
 def rule_set(
@@ -31,6 +41,7 @@ def rule_set(
     follow from the rows: the class of least expected cost, or the mean. Numbers and weights are
     rounded to what is printed. Under ``first`` a rule counts only the rows that reach it.
     """
+    data = in_rows(data)
     n, regression = len(antecedents) + 1, data.schema.regression
     form = RuleSet(
         schema=data.schema,

@@ -10,7 +10,8 @@ from typing import NamedTuple, NoReturn
 from msgspec.structs import replace
 
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.words import counted, quoted
+from glassmine.base.notices import note
+from glassmine.base.words import counted, joined, quoted
 from glassmine.data.schema import EPOCH, KIND_WORDS, Field, Schema
 from glassmine.forms.ruleset import Combine
 from glassmine.forms.ruleset_text import COMBINING, NEAREST
@@ -36,6 +37,17 @@ _END = r"[ \t\r]*(?:\n|\Z)"
 _AFTER_NAME = r"[ \t]*(?:[<>!]?=|[<>])|[ \t]+(?i:(?:not )?in[ \t]*\{|is (?:known|missing|about)\b)"
 _AFTER_LEVEL = rf"[ \t]*\)|{_END}|\s+(?i:and|or|then)(?!\S)|[ \t]+[\[(#]"
 _AFTER_LISTED = r"\s*[,}]"
+_DECLARATION = "|".join(map(re.escape, [*COMBINING.values(), NEAREST]))
+_SENTENCE = r"(?-i:[A-Z'`])[^\n]*\.(?!\S)"
+_NUMBERED = r"\d+[.)][ \t]*(?:if|otherwise|else)\b"
+_HEADING = (
+    r"\s*[^\n]* for '[^\n]*': [\d,]+ \w+, fitted on [^\n]*"
+    rf"((?:\n(?![ \t]*(?:{_NUMBERED}|(?:if|otherwise)\b|#))[^\n]*\S[^\n]*)*)"
+)
+# What is taken for a rule, and so is refused rather than passed over if it has a mistake.
+_RULE_LIKE = (
+    rf"{_NUMBERED}|(?:if|otherwise|else)\b[^\n]*(?:[<>={{]| is (?:about|known|missing)\b)|[^\n]*[=-]>"
+)
 
 
 class Written(NamedTuple):
@@ -46,8 +58,14 @@ class Written(NamedTuple):
 
 
 def parse(text: str, schema: Schema) -> Written:
-    """Counts in square brackets, comments after ``#`` and whole sentences are not part of the model."""
+    """Counts in square brackets, comments after ``#`` and remarks after the last rule are not part of the model."""
     return _Reader(text, schema).written()
+
+
+def heading(text: str) -> tuple[str, ...]:
+    """The lines under a printed model's headline, which state its costs and its preparation."""
+    found = _pattern(_HEADING).match(text)
+    return tuple(line.strip() for line in found[2].split("\n")[1:]) if found else ()
 
 
 @cache
@@ -70,22 +88,27 @@ class _Reader:
 
     def written(self) -> Written:
         rules: list[Rule] = []
-        combine: Combine = "first"
-        nearest, weighted_at, target = False, None, re.escape(self.schema.target.name)
-        self.take(rf"\s*[^\n]* for '{target}': [\d,]+ rules?, fitted on [^\n]*")
+        weighted_at = prose_at = None
+        sentences: list[str] = []
+        self.take(_HEADING)
         while self.take(r"\s*") is not None and self.at < len(self.text):
-            if any(self.take(re.escape(str(cost))) for cost in self.schema.costs) or self.take("#[^\n]*"):
+            if self.take("#[^\n]*"):
                 continue
-            if sentence := self.take(
-                rf"(?![^\n]* then {target} ?=|(?:otherwise|else) )(?-i:[A-Z'`])[^\n]*\.(?={_END})"
-            ):
-                combine = next((way for way, text in COMBINING.items() if sentence.startswith(text)), combine)
-                nearest |= sentence.startswith(NEAREST)
-                continue
-            if rules and rules[-1].default:
+            if self.peek(_DECLARATION):
+                sentences.append(self.expect(r"[^\n]*", "a sentence").lower())
+            elif rules and not self.peek(_RULE_LIKE) and (prose_at or self.peek(_SENTENCE)):
+                prose_at = prose_at or self.at
+                self.take(r"[^\n]*")
+            elif rules and rules[-1].default and self.peek(_RULE_LIKE):
                 self.fail("No rule can follow the one that begins with 'otherwise'. Move that to the end.")
-            rules.append(self.rule())
-            weighted_at = weighted_at or (None if rules[-1].weight is None else self.at - 1)
+            else:
+                self.at = prose_at or self.at  # remarks may only follow the last rule
+                rules.append(self.rule())
+                weighted_at = weighted_at or (None if rules[-1].weight is None else self.at - 1)
+        ways = [way for way, text in COMBINING.items() if any(text.lower() in line for line in sentences)]
+        if len(ways) > 1:
+            raise GlassmineError(f"The text says both {joined([quoted(COMBINING[way]) for way in ways])}.")
+        combine = ways[0] if ways else "first"
         if not rules:
             raise GlassmineError(
                 "The text holds no rule. A rule reads: if age > 30 and sex = male then class = good"
@@ -96,7 +119,12 @@ class _Reader:
         default = rules.pop() if rules[-1].default else None
         if self.schema.regression and combine != "first":
             raise GlassmineError(f"Rules for a number combine in one way only: {COMBINING['first']}")
-        return Written(tuple(rules), default, combine, nearest)
+        if prose_at and rules and not ways:
+            note(
+                f"The remarks from line {self.line(prose_at)} of the rules are not read. {COMBINING['first']} "
+                "A condition on a missing value holds only where it says 'missing'."
+            )
+        return Written(tuple(rules), default, combine, any(NEAREST.lower() in line for line in sentences))
 
     def rule(self) -> Rule:
         self.take(r"\d+[.)]")
@@ -289,5 +317,7 @@ class _Reader:
         return text
 
     def fail(self, problem: str) -> NoReturn:
-        line = self.text.count("\n", 0, self.at) + 1
-        raise GlassmineError(f"Line {line} of the rules: {problem}")
+        raise GlassmineError(f"Line {self.line(self.at)} of the rules: {problem}")
+
+    def line(self, at: int) -> int:
+        return self.text.count("\n", 0, at) + 1

@@ -60,6 +60,8 @@ def _rule(form: "RuleSet", number: int) -> Rule:
 
 def _policy(form: "RuleSet") -> list[str]:
     remarks = [f"{COMBINING[form.combine]} {_DETAILS[form.combine]}"]
+    if form.combine == "odds" and form.weights.min() < 0:
+        remarks.append("A negative weight is evidence against the rule's class.")
     if form.schema.costs and form.combine != "first":
         remarks.append("The costs then move the decision to the class of least expected cost.")
     if form.nearest:

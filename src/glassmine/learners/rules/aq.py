@@ -24,7 +24,7 @@ from glassmine.learners.rules import covering
 from glassmine.learners.rules.beam import fine_rows
 from glassmine.learners.rules.covering import Alpha, Bins, Found, LeastCover, Left
 from glassmine.learners.rules.covering_kernels import Q
-from glassmine.learners.rules.grid import Grid, Scale, fine_cuts, scale_of
+from glassmine.learners.rules.grid import MOST_CATEGORIES, Grid, Scale, fine_cuts, scale_of
 from glassmine.learners.rules.rows import Rows, places_of
 
 NEIGHBOURS = 8  # covered negatives among which the nearest to the seed is taken
@@ -66,7 +66,7 @@ class AqSettings(Settings, frozen=True, kw_only=True):
         bool,
         Meta(description="Give a row that no rule covers to the nearest rule, rather than to the default."),
     ] = False
-    bins: Bins = 32
+    bins: Bins = None
     min_leaf: LeastCover = None
     max_rules: MaxRules = None
 
@@ -221,14 +221,17 @@ def _needed(rows: Rows, found: list[Found]) -> list[Found]:
             times[places] -= 1
         else:
             kept.append(rule)
-    return sorted(kept[::-1], key=lambda rule: rule.head)
+    kept.reverse()
+    return sorted(kept, key=lambda rule: rule.head)
 
 
-def _exact_rows(data: TrainingSet, bins: int) -> Rows:
+def _exact_rows(data: TrainingSet, bins: int | None) -> Rows:
     """A grid on which rows of different classes coincide only if they are equal."""
 
     def scale(column: Column, extra: Floats) -> Scale:
-        return scale_of(column, lambda c: np.append(fine_cuts(data, c, bins), extra), data.n_rows + bins + 3)
+        return scale_of(
+            column, lambda c: np.append(fine_cuts(data, c, bins), extra), data.n_rows + MOST_CATEGORIES
+        )
 
     scales = [scale(column, np.empty(0)) for column in data.inputs]
     cell = np.zeros(data.n_rows, dtype=np.int64)

@@ -9,15 +9,16 @@ from msgspec import Meta
 
 from glassmine.base.arrays import Floats
 from glassmine.data.dataset import TrainingSet
+from glassmine.forms.form import decide
 from glassmine.forms.ruleset import RuleSet
 from glassmine.forms.ruleset_counting import rule_set
 from glassmine.learners.method import MaxRules, Settings
 from glassmine.learners.rules import covering
 from glassmine.learners.rules import covering_kernels as kernels
-from glassmine.learners.rules.covering import Alpha, Bins, LeastCover, Left
+from glassmine.learners.rules.covering import Alpha, Bins, Found, Imagined, LeastCover, Left
 from glassmine.learners.rules.covering_kernels import BOUND, FIELDS, MEMBER, SCORE, Judge
 from glassmine.learners.rules.grid import Grid, fine_cuts
-from glassmine.learners.rules.rows import Rows
+from glassmine.learners.rules.rows import Rows, places_of
 
 _MEASURES = {"entropy": kernels.ENTROPY, "laplace": kernels.LAPLACE, "m-estimate": kernels.M_ESTIMATE}
 
@@ -31,21 +32,22 @@ class BeamSettings(Settings, frozen=True, kw_only=True):
         Literal["m-estimate", "laplace", "entropy"],
         Meta(description="What a rule should maximise: m-estimate, laplace (1991) or entropy (1989)."),
     ] = "m-estimate"
-    m: Annotated[
-        float,
-        Meta(ge=0, le=1e9, description="Imagined average rows in the m-estimate; more gives broader rules."),
-    ] = 32.0
-    alpha: Alpha = 0.05
-    beam: Annotated[int, Meta(ge=1, le=1000, description="Complexes kept at each step of the search.")] = 5
+    m: Imagined = None
+    alpha: Alpha = 0.025
+    simplify: Annotated[
+        bool,
+        Meta(description="Test each condition, regroup levels and drop misleading unordered rules."),
+    ] = True
+    beam: Annotated[int, Meta(ge=1, le=1000, description="Complexes kept at each step of the search.")] = 10
     max_length: Annotated[
         int, Meta(ge=1, description="Most steps of the search, each adding a condition.")
     ] = 6
-    bins: Bins = 32
+    bins: Bins = None
     min_leaf: LeastCover = None
     max_rules: MaxRules = None
 
 
-def fine_rows(data: TrainingSet, bins: int) -> Rows:
+def fine_rows(data: TrainingSet, bins: int | None) -> Rows:
     return Rows(data, Grid.of(data, lambda column: fine_cuts(data, column, bins)))
 
 
@@ -68,8 +70,14 @@ class Beam:
     def __post_init__(self) -> None:
         given = self.settings
         self.judge = covering.judge_of(
-            self.rows, _MEASURES[given.quality], given.m, given.min_leaf, given.alpha
+            self.rows,
+            _MEASURES[given.quality],
+            covering.m_of(self.rows, given.m),
+            given.min_leaf,
+            given.alpha,
         )
+        if not given.simplify:
+            self.judge = self.judge._replace(selector_bar=0.0)
 
     def rule_set(self, data: TrainingSet) -> RuleSet:
         """Cover the rows, and count the rules on ``data``."""
@@ -77,8 +85,9 @@ class Beam:
         found = covering.cover(
             self.rows, self.search, self.settings.max_rules, ordered=ordered, weights=self.weights
         )
-        if not ordered:
-            found.sort(key=lambda rule: rule.head)
+        if not ordered and self.settings.simplify and self.weights is None:
+            found = _helpful(self.rows, found)
+        found.sort(key=lambda rule: rule.head)
         antecedents = [grid.formula(rule.complex) for rule in found]
         fractions = [tuple(c[grid.blanks[grid.tested(c)]]) for c, _ in found if self.weights is not None]
         if ordered:
@@ -112,7 +121,27 @@ class Beam:
             if not len(hopeful):
                 break
             members = np.array([self._refined(members, histograms, refinement) for refinement in hopeful])
-        return None if winner is None else self._pruned(winner, left, judge)
+        if winner is None or not self.settings.simplify:
+            return winner
+        return self._regrouped(self._pruned(winner, left, judge), left, judge)
+
+    def _regrouped(self, complex_: Floats, left: Left, judge: Judge) -> Floats:
+        """A step excludes one level, so among many levels the steps run out. Choose such a set anew."""
+        rows, grid = self.rows, self.rows.grid
+        passing = np.add.reduceat(complex_, grid.offsets[:-1]) - complex_[grid.blanks]
+        sets = ~grid.ordered & (passing > 1) & (passing < np.diff(grid.offsets) - 2)
+        if not sets.any() or judge.measure == kernels.ENTROPY or left.weights is not None:
+            return complex_
+        own = rows.counts(rows.covers(complex_[None]), left.string)[0]
+        head = int(own.argmax()) if left.head == covering.ANY_CLASS else left.head
+        anew = covering.adjusted(rows, left, complex_, judge._replace(head=head))
+        levels = sets[grid.column]
+        levels[grid.blanks] = False
+        pair = np.array([complex_, np.where(levels, anew, complex_)])
+        qualities, significant = covering.assessed(
+            rows.counts(rows.covers(pair), left.string), left.totals, judge
+        )
+        return pair[1] if significant[1] and qualities[1] > qualities[0] else complex_
 
     def _pruned(self, complex_: Floats, left: Left, judge: Judge) -> Floats:
         """Drop the least significant condition while it is not significant beside the others."""
@@ -161,6 +190,31 @@ class Beam:
             own[:low] = own[high:] = 0
         own[-1] = refinement[-1]
         return complex_
+
+
+def _helpful(rows: Rows, found: list[Found]) -> list[Found]:
+    """Drop, last first, the rules whose counts mislead the pool on more rows than they put right.
+
+    A late rule is judged on the few positives that are left, but brings all the rows it covers to the pool.
+    """
+    covers = rows.covers(np.array([rule.complex for rule in found]).reshape(len(found), rows.grid.size))
+    counts, schema = rows.counts(covers, rows.everything), rows.data.schema
+    pooled = np.tile(rows.totals / rows.totals.sum(), (rows.words * 64, 1))
+    labels, weights = rows.by_place(rows.data.target.cells), rows.by_place(rows.data.row_weights())
+    for cover, own in zip(covers, counts, strict=True):
+        pooled[places_of(cover)] += own
+    kept, costs = [], schema.cost_matrix()
+    for rule, cover, own in zip(found[::-1], covers[::-1], counts[::-1], strict=True):
+        places = places_of(cover)
+        before, after = (
+            costs[labels[places], decide(sums, schema)] @ weights[places]
+            for sums in (pooled[places], pooled[places] - own)
+        )
+        if after < before:
+            pooled[places] -= own
+        else:
+            kept.append(rule)
+    return kept[::-1]
 
 
 def _centred(filled: list[int], low: int, high: int) -> tuple[int, int]:

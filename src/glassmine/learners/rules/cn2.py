@@ -1,6 +1,6 @@
 """CN2 (Clark and Niblett, 1989; Clark and Boswell, 1991): covering by a beam search with a significance test.
 
-Numbers are cut on a grid, significance is judged against the rows that are left, and a rule's last
+Numbers are cut on a grid, significance is judged against the rows that are left, and by default each
 condition must be significant too. A missing value satisfies no condition.
 """
 

@@ -38,10 +38,6 @@ def fit(data: TrainingSet, settings: Cn4Settings) -> RuleSet:
     for name in sorted(costs.keys() - set(data.names[:-1])):
         raise unknown("input", name, data.names[:-1])
     rows = fine_rows(_complete(data) if settings.unknown == "ignore" else data, settings.bins)
-    weights = None
-    if settings.unknown == "fraction":
-        weights = np.zeros(rows.words * 64)
-        weights[rows.places] = data.row_weights()
     return Beam(
         rows,
         settings,
@@ -50,7 +46,7 @@ def fit(data: TrainingSet, settings: Cn4Settings) -> RuleSet:
         cost_weight=settings.cost_weight,
         free_blanks=settings.unknown == "value",
         intervals=True,
-        weights=weights,
+        weights=rows.by_place(rows.data.row_weights()) if settings.unknown == "fraction" else None,
     ).rule_set(data)
 
 

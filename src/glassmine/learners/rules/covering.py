@@ -1,5 +1,6 @@
 """Separate and conquer: one loop for AQ, CN2, CN4 and Michigan's compaction, each with a search of its own."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, TypeAlias
@@ -28,9 +29,17 @@ Alpha = Annotated[
     Meta(gt=0, le=1, description="Significance that a rule and each condition must reach; 1 tests nothing."),
 ]
 Bins = Annotated[
-    int,
+    Annotated[int, Meta(ge=2, le=200)] | None,
     Meta(
-        ge=2, le=200, description="Equal shares into which a number is cut, besides the cuts between classes."
+        description="Equal shares into which a number is cut, besides the cuts between classes; otherwise the "
+        "cube root of the rows, from 10 to 32."
+    ),
+]
+Imagined = Annotated[
+    Annotated[float, Meta(ge=0, le=1e9)] | None,
+    Meta(
+        description="Imagined average rows in the m-estimate, where more gives broader rules; otherwise the "
+        "square root of the rows."
     ),
 ]
 LeastCover = Annotated[
@@ -107,6 +116,11 @@ def weighed(rows: Rows, weights: Floats, complex_: Floats) -> Floats:
 
 def least_cover(data: TrainingSet, min_leaf: int | None) -> int:
     return min_leaf or max(2, data.n_rows // 2000)
+
+
+def m_of(rows: Rows, m: float | None) -> float:
+    """A fixed m would let a large, noisy table yield hundreds of narrow rules."""
+    return math.sqrt(rows.totals.sum()) if m is None else m
 
 
 def judge_of(rows: Rows, measure: int, parameter: float, min_leaf: int | None, alpha: float) -> Judge:

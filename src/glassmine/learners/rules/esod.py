@@ -98,7 +98,7 @@ def fit(data: TrainingSet, settings: EsodSettings) -> RuleSet:
                 found.append(((settings.max_length + 1, 0), (), head, -math.log(expit(-weight))))
     kept = sorted(found)[: settings.max_rules and settings.max_rules - 1]
     antecedents = [evidence.formula_of(rows.grid, conjunction) for _, conjunction, _, _ in kept]
-    heads, weights = [head for _, _, head, _ in kept], [round(weight, 3) for *_, weight in kept]
+    heads, weights = [head for _, _, head, _ in kept], [weight for *_, weight in kept]
     form = rule_set(data, antecedents, heads, combine="odds", weights=weights)
     return explained(form, "No condition changes the share of a class significantly.")
 

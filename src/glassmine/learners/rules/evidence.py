@@ -81,8 +81,7 @@ class Forecast:
 
     def __init__(self, rows: Rows, labels: Array, prior: Floats) -> None:
         self.rows = rows
-        self.labels, self.weights = np.zeros(rows.words * 64, dtype=np.int32), np.zeros(rows.words * 64)
-        self.labels[rows.places], self.weights[rows.places] = labels, rows.data.row_weights()
+        self.labels, self.weights = rows.by_place(labels), rows.by_place(rows.data.row_weights())
         self.odds = np.repeat(prior[:, None], len(self.labels), axis=1)  # probabilities times `sums`
         self.sums = np.ones(len(self.labels))
         self.price = math.log(max(rows.totals.sum(), 2)) / 2

@@ -37,7 +37,8 @@ class GeneticSettings(Settings, frozen=True, kw_only=True):
     start: Annotated[
         str,
         Meta(
-            description="The first generation: drawn from `rows`, `random`, a method's name, or rules as text."
+            description="The first generation: drawn from `rows`, `random`, a method's name, or rules as text, "
+            "such as str(model)."
         ),
     ] = "rows"
     bins: Annotated[
@@ -77,8 +78,7 @@ class Habitat:
         self.grid = grid = Grid.of(data, cuts, GENE_BITS)
         self.rows = rows = Rows(data, grid)
         self.bits = np.uint64(1) << (np.arange(grid.size) - grid.offsets[grid.column]).astype(np.uint64)
-        labels = np.zeros(rows.words * 64, dtype=np.int32)
-        labels[rows.places] = data.target.cells
+        labels = rows.by_place(data.target.cells.astype(np.int32))
         whole = self._genes(np.ones((1, grid.size), dtype=np.bool_))[0]
         self.table = Table(rows.codes, labels, grid.offsets, np.diff(grid.offsets) - 1, grid.ordered, whole)
         self._running = np.cumsum(data.row_weights())
@@ -133,7 +133,7 @@ def _starting_rules(data: TrainingSet, settings: GeneticSettings) -> list[Rule]:
     if " then " not in settings.start.lower():
         raise GlassmineError(
             f"`start` is 'rows', 'random', the name of a method or rules as text, not {settings.start[:60]!r}. "
-            "To start from a model, pass str(model.rules())."
+            "To start from a model, pass str(model)."
         )
     return list(parse(settings.start, data.schema).rules)
 

@@ -18,6 +18,7 @@ from glassmine.data.schema import Field
 from glassmine.logic.condition import AllOf, Formula, Interval, OneOf, any_of
 
 MOST_CATEGORIES = 256
+MOST_BINS = 32  # unless more are asked for
 MDL_ROWS = 20_000  # of a larger table, so many evenly spaced rows place the cuts between classes
 
 
@@ -82,9 +83,12 @@ def class_cuts(data: TrainingSet, column: Column) -> Floats:
     )
 
 
-def fine_cuts(data: TrainingSet, column: Column, bins: int) -> Floats:
-    """Every gap of a column with few values; else equal shares of the rows, and the cuts between classes."""
-    distinct = column.ranking.distinct
+def fine_cuts(data: TrainingSet, column: Column, bins: int | None) -> Floats:
+    """Every gap of a column with few values; else equal shares of the rows, and the cuts between classes.
+
+    On a small table, more cuts than the cube root of the rows mostly offer more noise to fit.
+    """
+    distinct, bins = column.ranking.distinct, bins or min(max(round(data.n_rows ** (1 / 3)), 10), MOST_BINS)
     if len(distinct) <= bins:
         return midpoints(distinct[:-1], distinct[1:])
     return np.union1d(equal_frequency(column, bins, data.weights), class_cuts(data, column))

@@ -28,7 +28,7 @@ M = 2.0  # of the m-estimate
 class ItruleSettings(Settings, frozen=True, kw_only=True):
     top: Annotated[
         int, Meta(ge=1, le=100_000, description="How many rules of highest J-measure to find.")
-    ] = 500
+    ] = 2000
     max_length: MaxLength = 2
     select: Annotated[
         bool, Meta(description="Keep only the rules that improve the predictions of those before them.")

@@ -20,8 +20,8 @@ from glassmine.forms.ruleset import RuleSet
 from glassmine.learners.method import Method
 from glassmine.learners.rules import covering
 from glassmine.learners.rules import genetic_kernels as kernels
-from glassmine.learners.rules.covering import Alpha, Left
-from glassmine.learners.rules.covering_kernels import M_ESTIMATE
+from glassmine.learners.rules.covering import Alpha, Imagined, Left
+from glassmine.learners.rules.covering_kernels import M_ESTIMATE, Q
 from glassmine.learners.rules.genetic import Fitness, GeneticSettings, Habitat, mix_of
 from glassmine.learners.rules.genetic_kernels import (
     COPIES,
@@ -48,11 +48,8 @@ class MichiganSettings(GeneticSettings, frozen=True, kw_only=True):
     power: Annotated[
         int, Meta(ge=1, le=100, description="The power to which fitness is raised; lower suits noisy data.")
     ] = 10
-    m: Annotated[
-        float,
-        Meta(ge=0, le=1e9, description="In compaction, the m of the m-estimate; more gives broader rules."),
-    ] = 16.0
-    alpha: Alpha = 0.05
+    m: Imagined = None
+    alpha: Alpha = 0.1
 
 
 def first_population(habitat: Habitat, limit: int) -> Population:
@@ -104,10 +101,11 @@ class Compaction:
 
     def __init__(self, rows: Rows, complexes: Array, settings: MichiganSettings) -> None:
         self.rows, self.complexes, self.alpha = rows, complexes, settings.alpha
-        self.strings = rows.covers(
-            np.vstack([complexes, complexes[:1]])
-        )  # the last is room for the rows left
-        self.judge = covering.judge_of(rows, M_ESTIMATE, settings.m, settings.min_leaf, settings.alpha)
+        self.strings = rows.covers(np.vstack([complexes, complexes[:1]]))  # the last is for the rows left
+        # A fitness that values cover is carried into compaction, as the weight of cover in AQ's quality.
+        breadth = float(mix_of(settings.fitness) @ (0.5, 0, 1, 0.5))
+        measure = (Q, breadth) if breadth else (M_ESTIMATE, covering.m_of(rows, settings.m))
+        self.judge = covering.judge_of(rows, *measure, settings.min_leaf, settings.alpha)
 
     def search(self, left: Left) -> Floats | None:
         rows, judge = self.rows, covering.facing(self.judge, left, self.alpha)

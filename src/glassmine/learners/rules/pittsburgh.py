@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
-from glassmine.base.arrays import Array, Floats
+from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.progress import progress
 from glassmine.base.threads import checkpoint
 from glassmine.data.dataset import TrainingSet
@@ -23,16 +23,15 @@ from glassmine.learners.rules.rows import Rows
 
 LONGEST = 300  # rules in a list
 FIRST_LENGTH = 4
+DOUBT = 2  # imagined mistakes in a precision, so that one lucky row is not perfect
 POINTS = 200  # of the saved curves
 
 
 class PittsburghSettings(GeneticSettings, frozen=True, kw_only=True):
     fitness: Fitness = "accuracy"
-    population: Annotated[int, Meta(ge=2, le=2000, description="Decision lists in a generation.")] = 40
-    generations: Annotated[int, Meta(ge=0, le=10_000_000, description="Most generations.")] = 3000
-    patience: Annotated[int, Meta(ge=1, description="Generations without a fitter list before it stops.")] = (
-        300
-    )
+    population: Annotated[int, Meta(ge=2, le=2000, description="Decision lists in a generation.")] = 100
+    generations: Annotated[int, Meta(ge=0, le=10_000_000, description="Most generations.")] = 5000
+    patience: Annotated[int, Meta(ge=1, description="Generations without progress before it stops.")] = 400
     parsimony: Annotated[
         Annotated[float, Meta(ge=0, le=1e9)] | None,
         Meta(
@@ -64,7 +63,7 @@ class Generation:
             return accuracy
         right = totals - counts[-size:]
         found = right.sum(axis=1) - right[:, default]
-        precision = found / np.maximum(counts[:size].sum(axis=1), 1e-300) if mix[1] else found * 0
+        precision = found / (counts[:size].sum(axis=1) + DOUBT) if mix[1] else found * 0
         completeness = found / max(totals.sum() - totals[default], 1e-300)
         interest = ((right / totals).sum(axis=1) - 1) / max(len(totals) - 1, 1)
         return mix[0] * accuracy + mix[1] * precision + mix[2] * completeness + mix[3] * interest
@@ -93,8 +92,8 @@ def first_generation(habitat: Habitat, size: int, longest: int) -> tuple[Pool, G
     return pool, first
 
 
-def evolve(habitat: Habitat, settings: PittsburghSettings) -> tuple[Array, Floats]:
-    """The complexes of the fittest list, and each generation's number, best fitness and mean fitness."""
+def evolve(habitat: Habitat, settings: PittsburghSettings) -> tuple[Array, Ints, Floats]:
+    """The complexes and heads of the fittest list, and each generation's number, best fitness and mean fitness."""
     rows, mix, size = habitat.rows, mix_of(settings.fitness), settings.population
     longest = min((settings.max_rules or LONGEST) - 1, 10 * LONGEST)
     parsimony = 0.3 * rows.data.n_rows**0.25 if settings.parsimony is None else settings.parsimony
@@ -117,27 +116,33 @@ def evolve(habitat: Habitat, settings: PittsburghSettings) -> tuple[Array, Float
             parents, children = children, parents
             advance(1)
     fittest = parents.lists.rules[elite, : parents.lists.lengths[elite]]
-    return habitat.complexes(pool.genes[fittest]), np.array(course)
+    return habitat.complexes(pool.genes[fittest]), pool.heads[fittest], np.array(course)
 
 
 def fit(data: TrainingSet, settings: PittsburghSettings) -> RuleSet:
     habitat = Habitat(data, settings)
     if not habitat.grid.size:
         return covering.explained(covering.decision_list(data, []))
-    complexes, course = evolve(habitat, settings)
-    rows, left, antecedents = habitat.rows, habitat.rows.everything, []
-    for complex_, cover in zip(complexes, rows.covers(complexes), strict=True):
-        if (
-            rows.counts(cover[None], left).sum() >= covering.least_cover(data, settings.min_leaf)
-            and not complex_.all()
-        ):
-            antecedents.append(habitat.grid.formula(complex_))
+    complexes, heads, course = evolve(habitat, settings)
+    rows, left, kept = habitat.rows, habitat.rows.everything, []
+    default = rows.totals.argmax()
+    for i, cover in enumerate(rows.covers(complexes)):
+        if complexes[i].all():
+            default = heads[i]
+        elif rows.counts(cover[None], left).sum() >= covering.least_cover(data, settings.min_leaf):
+            kept.append(i)
             left = left & ~cover
+    # Other measures than accuracy may want a rule to conclude a class that is a minority of its rows.
+    bred = {"conclusions": heads[kept].tolist(), "default": default}
+    antecedents = [habitat.grid.formula(complex_) for complex_ in complexes[kept]]
+    form = covering.decision_list(
+        data, antecedents, **({} if data.costs or mix_of(settings.fitness)[0] == 1 else bred)
+    )
     shown = course[np.unique(np.linspace(0, len(course) - 1, POINTS).astype(np.int64))].round(6)
     history = dict(zip(("generation", "best list", "mean"), shown.T.copy(), strict=True))
-    form = replace(covering.decision_list(data, antecedents), history=history)
     return covering.explained(
-        form, "No rule was found that is worth its conditions; `parsimony` sets their price."
+        replace(form, history=history),
+        "No rule was found that is worth its conditions; `parsimony` sets their price.",
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.data.dataset import TrainingSet
+from glassmine.forms.ruleset_counting import in_rows
 from glassmine.learners.rules.grid import Grid
 from glassmine.search.cover_kernels import unite
 from glassmine.search.covers import FALSE, TRUE, Categories, Covers, count_strings
@@ -17,6 +18,7 @@ class Rows:
     """A *place* is a row's bit. ``weights`` are by place, and empty when every row weighs 1."""
 
     def __init__(self, data: TrainingSet, grid: Grid) -> None:
+        data = in_rows(data)
         self.data, self.grid = data, grid
         columns = [
             Categories(first + np.arange(s.size), s.codes, np.where(np.eye(s.size), TRUE, FALSE))
@@ -31,6 +33,12 @@ class Rows:
         self.totals = data.class_weights()
         self._pairs = np.indices((BATCH, grid.size), dtype=np.int32).reshape(2, -1).T.copy()
         self._pairs[:, 0] += grid.size
+
+    def by_place(self, values: Array) -> Array:
+        """A value for each row, laid out as the bits are, with zeros between the classes."""
+        laid = np.zeros(self.words * 64, dtype=values.dtype)
+        laid[self.places] = values
+        return laid
 
     @cached_property
     def codes(self) -> Codes:
