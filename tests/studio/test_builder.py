@@ -133,8 +133,8 @@ def test_custom_splits_hold_the_rows_that_they_say(credit, tmp_path):
     assert credit.rows("2.2")["credit_amount"].to_list() == wanted["credit_amount"].to_list()
     assert credit.nodes().filter(node="2.2").select("parent", "rows").row(0) == ("2", len(wanted))
     with sqlite3.connect(":memory:") as database:
-        database.execute("create table t (age, housing)")
-        database.executemany("insert into t values (?, ?)", frame.select("age", "housing").rows())
+        database.execute(f"create table t ({', '.join(frame.columns)})")
+        database.executemany(f"insert into t values ({', '.join('?' * frame.width)})", frame.rows())
         assert database.execute(f"select count(*) from t where {credit.sql('2.2')}").fetchone() == (
             len(wanted),
         )

@@ -154,13 +154,11 @@ class TreeBuilder:
 
     def rule(self, node: object) -> Formula:
         """The conditions that lead to a node."""
-        return node_paths(self.tree.nodes())[self.names.index(name_of(self._path(node)))]
+        return node_paths(self.tree.nodes())[self._number(node)]
 
     def sql(self, node: object, dialect: str = "sqlite") -> str:
-        """The node's rule as the condition of a WHERE clause."""
-        from glassmine.export.where import where
-
-        return where(self.rule(node), self.tree.schema.inputs, dialect)
+        """The node's rule as the condition of a WHERE clause on the raw table, surrogates included."""
+        return self.model.where(node=self._number(node), dialect=dialect)
 
     def members(self, node: object) -> tuple[Ints, Floats]:
         """The positions in ``workshop.data`` of a node's rows, and the weight that each has there."""
@@ -362,6 +360,9 @@ class TreeBuilder:
                 f"The tree has no node {node}. Its nodes are {listing(self.names, most=12)}."
             )
         return path
+
+    def _number(self, node: object) -> int:
+        return list(self._nodes).index(self._path(node))
 
     def _split(self, node: object, split: Directive) -> "TreeBuilder":
         return self._edit(f"Split node {node} on {split.column}", self._path(node), {self._path(node): split})

@@ -34,7 +34,7 @@ class Edit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def default_file(builder: TreeBuilder) -> Path:
     """In the working folder, and named for the data, the target and the method."""
-    parts = (builder.training.name, builder.training.target.name, builder.method.name)
+    parts = (Path(builder.training.name).stem, builder.training.target.name, builder.method.name)
     return Path(".".join(re.sub(r"[^\w-]+", "_", part)[:60] for part in parts) + ".studio.json")
 
 

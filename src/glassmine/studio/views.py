@@ -17,9 +17,10 @@ from glassmine.draw.picture import colours
 from glassmine.evaluation.assessment import Assessment
 from glassmine.evaluation.nodes import node_totals
 from glassmine.export.dialects import DIALECTS
+from glassmine.export.where import where
 from glassmine.forms.tree import Node, Tree
 from glassmine.learners.builder.directives import Directive, cut_value, path_of, written_cut
-from glassmine.logic.condition import conjuncts
+from glassmine.logic.condition import conditions, conjuncts
 from glassmine.studio.desk import Desk
 
 View: TypeAlias = dict[str, Any]
@@ -47,7 +48,6 @@ class Views:
             "classes": schema.classes,
             "colours": colours(len(schema.classes)),
             "positive": schema.positive,
-            "costs": [str(cost) for cost in schema.costs],
             "columns": [field.name for field in schema.inputs],
             "training": builder.training.n_rows,
             "heldOut": 0 if builder.held_out is None else builder.held_out.n_rows,
@@ -174,13 +174,17 @@ class Views:
         return _stump(workshop.preview(here, complete)) | {"missing": complete.missing}
 
     def rule(self, node: str, dialect: str) -> View:
-        parts = [str(part) for part in conjuncts(self.builder.rule(node))]
-        return {"conditions": parts, "sql": self.builder.sql(node, dialect)}
+        """``plain`` SQL says what the words say. The ``exact`` clause also follows surrogates and preparation."""
+        rule, exact = self.builder.rule(node), self.builder.sql(node, dialect)
+        raw = self.builder.model.fitted.preparation.inputs is None
+        plain = where(rule, self.data.schema.inputs, dialect) if raw else exact
+        return {"conditions": [str(part) for part in conjuncts(rule)], "plain": plain, "exact": exact}
 
     def rows(self, node: str) -> View:
         row = np.sort(self.builder.members(node)[0])
         first = self.data.take(row[:MOST_ROWS])
-        columns = (first.target, *first.inputs)
+        tested = {condition.column for condition in conditions(self.builder.rule(node))}
+        columns = (first.target, *sorted(first.inputs, key=lambda column: column.name not in tested))
         cells = zip(*map(_texts, columns), strict=True)
         return {"columns": [column.name for column in columns], "rows": list(cells), "total": len(row)}
 

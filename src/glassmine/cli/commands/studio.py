@@ -1,4 +1,5 @@
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -63,4 +64,5 @@ def studio(
         print(f"{saving} {desk.file}. Stop the studio with Ctrl-C.", file=sys.stderr)
         if not no_browser:  # a browser in the terminal would otherwise wait for a page that is not yet served
             threading.Thread(target=webbrowser.open, args=(served.url,), daemon=True).start()
-        served.run()
+        with suppress(KeyboardInterrupt):
+            served.run()

@@ -42,7 +42,7 @@ const counted = (count, noun, plural = `${noun}s`) => `${amount(count)} ${count 
 const ofNumbers = () => app.setup.classes.length === 0;
 const colourOf = (label) => app.setup.colours[app.setup.classes.indexOf(label)] ?? "var(--accent)";
 const swatch = (label) => h("i.swatch", { style: { background: colourOf(label) } });
-const evidence = (statistics) => Object.entries(statistics).map((pair) => pair.join("\u00a0")).join(", ");
+const evidence = (statistics) => Object.entries(statistics).map((pair) => pair.join(" ").replaceAll(" ", "\u00a0")).join(", ");
 
 /** The share of the class of interest where there are two classes, else of the one predicted; or the mean. */
 function headline(mix, prediction) {
@@ -69,9 +69,14 @@ function mixBar(mix) {
   return bar;
 }
 
-function branchList(branches) {
+/** A comparison stays on one line with its value. */
+const glued = (condition) => condition.replace(/(?<=[<>=]) (?=[-\d])/g, "\u00a0");
+
+/** The branches of a split, without the name of the `column` that they all share. */
+function branchList(branches, column) {
+  const brief = (text) => (text.startsWith(`${column} `) ? text.slice(column.length + 1).replace(/^= |^in \{(.*)\}/s, "$1") : text.replace(` ${column} <`, " x <"));
   const line = ({ condition, train, prediction }) => [
-    h("span.condition", { title: condition }, condition),
+    h("span.condition", { title: condition }, glued(brief(condition))),
     mixBar(train),
     h("b.number", {}, headline(train, prediction)),
     h("span.number.muted", {}, amount(train.rows)),

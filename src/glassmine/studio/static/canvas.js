@@ -79,7 +79,7 @@ function card(node) {
       "aria-expanded": inner && String(isOpen(node)),
       style: { left: `${node.x - CARD.width / 2}px`, top: `${node.y}px` },
     },
-    h("div.condition", { title: node.condition }, node.condition),
+    h("div.condition", { title: node.condition }, glued(node.condition)),
     h("div.figures", {}, line("training", node.train), node.held && line("held out", node.held)),
     !inner && h("span.verdict", { title: `Predicts ${verdict}` }, swatch(node.prediction), verdict),
     inner && h("span.fold", { title: "Collapse or open" }, isOpen(node) ? "−" : `+ ${counted(node.leaves, "leaf", "leaves")}`),
@@ -134,10 +134,11 @@ function fitTree(least) {
   const { left, right } = canvas.shown[0];
   const [low, high] = [Math.min(...left) - CARD.width / 2, Math.max(...right) + CARD.width / 2];
   const tall = left.length * (CARD.height + CARD.down) - CARD.down;
-  const snug = Math.min(1, (width - 40) / (high - low), (height - 76) / tall);
+  const top = byId("legend").offsetHeight + 24;
+  const snug = Math.min(1, (width - 40) / (high - low), (height - top - 28) / tall);
   const scale = Math.max(least, snug);
   const centre = (high - low) * scale > width ? canvas.nodes.get(app.selected).x : (low + high) / 2;
-  canvas.view = { scale, x: width / 2 - centre * scale, y: 48 };
+  canvas.view = { scale, x: width / 2 - centre * scale, y: top };
   applyView();
 }
 

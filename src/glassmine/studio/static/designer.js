@@ -27,8 +27,9 @@ function designer(column, node) {
     try {
       const answer = await ask("node/preview", { node: node.id, split: wish() });
       const note = missing == null && blank.rows > 0 && h("p.muted.small", {}, `Missing values ${fateText(answer.missing)}.`);
-      fill(outcome, h("h3", {}, "The branches", h("span.muted", {}, evidence(answer.statistics))), branchList(answer.branches), note);
+      fill(outcome, h("h3", {}, "The branches", h("span.muted", {}, evidence(answer.statistics))), branchList(answer.branches, column.column), note);
     } catch (error) {
+      if (error.stale) await refresh();
       fill(outcome, refusalOf(error));
     }
     asking = false;
@@ -38,7 +39,7 @@ function designer(column, node) {
   function changed() {
     const numbers = Array.from({ length: editor.parts() }, (_, i) => i + 1);
     if (missing > numbers.length) missing = null;
-    const options = [[null, "go as the method sends them"], ...[...numbers, ...Object.keys(FATES)].map((way) => [way, fateText(way)])];
+    const options = [[null, `go the ${app.setup.method} way`], ...[...numbers, ...Object.keys(FATES)].map((way) => [way, fateText(way)])];
     const list = chooser("Missing values", options, missing, (way) => ((missing = way), clearRefusals(), preview()));
     fill(fate, `Missing values (${blank.rows ? amount(blank.rows) : "none"} here)`, list);
     clearRefusals();
@@ -107,6 +108,7 @@ function cutEditor(column, changed) {
       handle.setAttribute("aria-valuetext", text);
       label.setAttribute("text-anchor", x < 40 ? "start" : x > CHART.width - 40 ? "end" : "middle");
       label.textContent = text;
+      chip.style.order = document.activeElement === box ? chip.style.order : Math.round(x) - CHART.width;
       if (box.value !== text) box.value = text;
     };
     const move = (gap) => gap && gap[1] !== cut.text && (show(gap), changed());

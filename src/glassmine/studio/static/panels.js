@@ -17,9 +17,9 @@ function drawSummary() {
   fill(
     byId("summary"),
     h("p.brand", {}, node.above ? `Node ${node.id}` : "Root"),
-    h("h2", { title: node.condition }, node.condition),
+    h("h2", { title: node.condition }, glued(node.condition)),
     h("p.muted", {}, `${counted(node.train.rows, "training row")} (${share}). Predicts `, h("b", {}, verdict), "."),
-    node.column != null && h("p.muted", {}, "Split on ", h("b", {}, node.column), `: ${evidence(node.statistics)}.`),
+    h("p.muted", { title: evidence(node.statistics) }, node.children.length ? ["Split on ", h("b", {}, node.column), `: ${evidence(node.statistics)}`] : "A leaf: not split."),
   );
   byId("prune").disabled = !node.children.length;
 }
@@ -89,7 +89,7 @@ async function splitsPanel(node) {
         "details",
         { open: i < OPEN_OFFERS },
         h("summary", {}, h("span.strength", {}, h("i", { style: { width: percent(offer.strength, 1) } })), evidence(offer.statistics)),
-        branchList(offer.branches),
+        branchList(offer.branches, offer.column),
       ),
     );
   };
@@ -117,7 +117,7 @@ function dialectChooser(then) {
 }
 
 async function rulePanel(node) {
-  const { conditions, sql } = await ask("node/rule", { node: node.id, dialect: side.dialect });
+  const { conditions, plain, exact } = await ask("node/rule", { node: node.id, dialect: side.dialect });
   const { target, classes } = app.setup;
   const line = (word, ...text) => [h("span.muted", {}, word), h("span", {}, text)];
   const verdict = ofNumbers() ? ["about ", figure(node.prediction)] : [swatch(node.prediction), node.prediction];
@@ -126,7 +126,7 @@ async function rulePanel(node) {
   const counts = ofNumbers()
     ? h("tr", {}, h("th", {}, "Mean"), mixes.map(([, mix]) => h("td.number", {}, figure(mix.mean))))
     : classes.map((label, i) => mixes.some(([, mix]) => mix.counts[i]) && h("tr", {}, h("th", {}, swatch(label), label), mixes.map(([, mix]) => cell(mix, i))));
-  const copy = h("button", { onclick: () => navigator.clipboard.writeText(`WHERE ${sql}`).then(() => (copy.textContent = "Copied")) }, "Copy");
+  const copier = (sql) => h("button", { onclick: ({ target: button }) => navigator.clipboard.writeText(`WHERE ${sql}`).then(() => (button.textContent = "Copied")) }, "Copy");
   return [
     h("div.rule", {}, conditions.length ? conditions.map((text, i) => line(i ? "and" : "if", text)) : line("for", "all rows"), line("then", `${target} is `, h("b", {}, verdict))),
     h(
@@ -135,8 +135,9 @@ async function rulePanel(node) {
       h("thead", {}, h("tr", {}, h("td"), mixes.map(([label]) => h("th.number", {}, label)))),
       h("tbody", {}, counts, h("tr", {}, h("th", {}, "Rows"), mixes.map(([, mix]) => h("td.number", {}, amount(mix.rows))))),
     ),
-    h("div.controls", {}, h("h3", {}, "As SQL"), h("span.spacer"), dialectChooser(drawPanel), copy),
-    h("pre", { id: "sql" }, `WHERE ${sql}`),
+    h("div.controls", {}, h("h3", {}, "As SQL"), h("span.spacer"), dialectChooser(drawPanel), copier(plain)),
+    h("pre", { id: "sql" }, `WHERE ${plain}`),
+    exact !== plain && h("details.small", {}, h("summary", {}, "With the rows that missing values send here"), copier(exact), h("pre", {}, `WHERE ${exact}`)),
   ];
 }
 

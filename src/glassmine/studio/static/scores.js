@@ -13,18 +13,19 @@ function drawScores() {
   if (!app.setup.heldOut) scoredRows = "training";
   const [mine, theirs] = [app.state.scores[scoredRows], app.automatic?.[scoredRows]];
   const pick = (rows) => ((scoredRows = rows), drawScores(), byId("scores").querySelector("select").focus());
-  const options = ["held-out", "training"].filter((rows) => app.state.scores[rows]).map((rows) => [rows, `On ${rows} rows`]);
+  const options = ["held-out", "training"].filter((rows) => app.state.scores[rows]).map((rows) => [rows, `${rows[0].toUpperCase()}${rows.slice(1)} rows`]);
   fill(
     byId("scores"),
     h("div", {}, scoreTable(chooser("Rows to score", options, scoredRows, pick), mine, theirs), app.failure && h("p.warning", {}, app.failure)),
-    mine.gains && h("div", {}, h("h3", { title: app.setup.positive }, `Gains for ${app.setup.positive}`), gainsChart(mine.gains, theirs?.gains)),
+    mine.gains && h("div", {}, h("h3", { title: app.setup.positive }, `Gains for '${app.setup.positive}'`), gainsChart(mine.gains, theirs?.gains)),
     mine.confusion && h("div.matrices", {}, confusion("Your tree", mine.confusion), theirs && confusion("Automatic", theirs.confusion)),
   );
 }
 
 function scoreTable(corner, mine, theirs) {
   const line = (key, [label, meaning, sign, text], own, other, gapText = text) => {
-    const gap = own != null && other != null && gapText(Math.abs(own - other)) !== gapText(0) ? own - other : 0;
+    const printed = (value) => Number(ofNumbers() && sign ? value.toPrecision(4) : value.toFixed(3));
+    const gap = own != null && other != null ? printed(own) - printed(other) : 0;
     const verdict = sign * gap > 0 ? ".better" : sign ? ".worse" : ".muted";
     return h(
       "tr",
@@ -69,21 +70,22 @@ function gainsChart(mine, theirs) {
 
 function confusion(title, matrix) {
   const { classes } = app.setup;
-  const name = (label, scope) => h("th", { scope, title: label }, h("span", {}, label));
+  const many = classes.length > 3;
+  const name = (label, scope) => h("th", { scope, title: label, "aria-label": label }, many ? swatch(label) : h("span", {}, label));
   const row = (cells, actual) =>
-    h("tr", {}, name(classes[actual], "row"), cells.map((count, i) => h(i === actual ? "td.number.right" : "td.number", {}, amount(count))));
+    h("tr", {}, name(classes[actual], "row"), cells.map((count, i) => h(i === actual ? "td.number.right" : "td.number", {}, many && !count ? "·" : amount(count))));
   return h(
     "div",
     {},
     h("h3", {}, title),
     h(
-      "table.matrix",
+      many ? "table.matrix.many" : "table.matrix",
       {},
       h(
         "thead",
         {},
         h("tr", {}, h("td"), h("th.axis", { colspan: classes.length }, "predicted")),
-        h("tr", {}, h("th.axis", {}, "actual"), classes.map((label) => name(label, "col"))),
+        h("tr", {}, h("th.axis", {}, many ? "" : "actual"), classes.map((label) => name(label, "col"))),
       ),
       h("tbody", {}, matrix.map(row)),
     ),

@@ -81,17 +81,16 @@ function drawDownloads() {
 }
 
 function drawFrame() {
-  const { data, target, method, training, heldOut, classes, positive, notices, costs, file } = app.setup;
+  const { data, target, method, training, heldOut, classes, positive, notices, file } = app.setup;
   document.title = `${target} · glassmine studio`;
   fill(byId("title"), `A tree for ${target}`);
   fill(byId("subtitle"), `${method} advises. ${data}: ${amount(training)} rows for training, ${heldOut ? amount(heldOut) : "none"} held out`);
   byId("status").title = `Each edit is saved in ${file}`;
-  const meaning = ofNumbers() ? `Nodes show the mean of ${target}, then their rows` : classes.length > 2 ? "Nodes show the share of their predicted class, then their rows" : `Nodes show their share of ${positive}, then their rows`;
+  const meaning = ofNumbers() ? `Nodes show the mean of ${target}, then their rows` : classes.length > 2 ? "Nodes show the share of their predicted class, then their rows" : `Nodes show their share of '${positive}', then their rows`;
   fill(byId("legend"), classes.length <= 12 && classes.map((label) => h("span", {}, swatch(label), label)), h("span.muted", {}, meaning));
-  const said = [...notices, ...costs.map((text) => ({ text, level: "note" }))];
-  fill(byId("notices"), said.map(({ text, level }) => h(`p.${level}`, {}, text)));
-  fill(byId("notes"), counted(said.length, "note")).hidden = !said.length;
-  byId("notes").classList.toggle("caution", said.some(({ level }) => level === "warning"));
+  fill(byId("notices"), notices.map(({ text, level }) => h(`p.${level}`, {}, text)));
+  fill(byId("notes"), counted(notices.length, "note")).hidden = !notices.length;
+  byId("notes").classList.toggle("caution", notices.some(({ level }) => level === "warning"));
   drawTabs();
 }
 
@@ -127,6 +126,7 @@ async function start() {
   byId("fit").onclick = fitAll;
   byId("downloads").addEventListener("beforetoggle", (event) => event.newState === "open" && drawDownloads());
   document.addEventListener("keydown", onKey);
+  document.addEventListener("visibilitychange", () => document.hidden || attempt(byId("level"), "Checking", refresh));
   watchCanvas(select);
   byId("canvas").focus();
   app.automatic = await ask("automatic").catch((error) => void (app.failure = `No automatic tree. ${error.message}`));
