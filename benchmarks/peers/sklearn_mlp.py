@@ -12,6 +12,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
 
 warnings.simplefilter("ignore")
 given = arguments()
@@ -25,6 +26,7 @@ coding = make_column_transformer(
 model = make_pipeline(coding, MLPClassifier(random_state=0, **given.get("settings", {})))
 
 if "folds" in given:
+    threadpool_limits(1)  # the folds share out the cores
     folds = PredefinedSplit(np.load(given["folds"]))
     predicted = cross_val_predict(model, inputs, target, cv=folds, n_jobs=-1 if len(frame) > 3000 else 1)
     answer(accuracy=float(np.mean(predicted == target)))

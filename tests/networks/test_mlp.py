@@ -169,3 +169,10 @@ def test_impossible_networks_are_refused():
         mlp(table("iris"), hidden=(5000, 5000))
     with pytest.raises(gm.GlassmineError, match="'transfer' cannot be 'step'"):
         mlp(table("iris"), transfer="step")
+
+
+def test_a_truth_table_is_too_small_to_validate_on_and_is_learnt():
+    xor = pl.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "class": [0, 1, 1, 0]})
+    model = mlp(xor)
+    assert accuracy(model, xor) == 1
+    assert any("too few rows to choose the weight decay" in notice.text for notice in model.notices)

@@ -28,6 +28,8 @@ from glassmine.learners.networks.pruning import pruned
 from glassmine.learners.networks.training import Run, Trainer, coded_table, weight_count
 
 MOST_FOR_LBFGS = 3000  # rows
+FEWEST_TO_VALIDATE = 20  # rows; with fewer, a held-out row is unlike the rest and the empty network wins
+SMALL_TABLE_DECAY = 0.3
 MOST_WEIGHTS = 2_000_000
 ROW_VISITS = 1_000_000  # what descent aims at over all its epochs
 ITERATIONS, TRIAL_ITERATIONS = 1000, 150
@@ -143,6 +145,9 @@ def _train(
     seed = int(rng.integers(2**62))
     decay = settings.decay
     trials: tuple[Trial, ...] = ()
+    if decay is None and data.n_rows < FEWEST_TO_VALIDATE:
+        decay = SMALL_TABLE_DECAY
+        note(f"The table has too few rows to choose the weight decay by validation, so it is {decay:g}.")
     if decay is None:
         fold = stratified_folds(data, decays.FOLDS, rng)
         trials = decays.try_decays(
