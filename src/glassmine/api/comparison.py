@@ -12,7 +12,8 @@ import polars as pl
 from glassmine.api.calls import running, task
 from glassmine.api.model import Model
 from glassmine.base.errors import GlassmineError
-from glassmine.base.words import quoted
+from glassmine.base.notices import note
+from glassmine.base.words import joined, quoted
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.options import Reading, option_names, pop_group
 from glassmine.data.partitioned import NeedsRows
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
 
 COMPARING = 0.75  # the share of `time` after which unfinished methods are given up
+ROWS_OVER_LEAF = 10_000
 SETTINGS = (
     *option_names(),
     *Validation.__struct_fields__,
@@ -168,7 +170,10 @@ def compared(
     if reduce and not job.training.in_memory:
         raise NeedsRows.of("`reduce`")
     training = _without_groups(job.training, wishes.groups)
-    entries = entries or lineup.suited(training, everything=methods == "all")
+    if not entries:
+        entries = lineup.suited(training, everything=methods == "all")
+        if not training.in_memory and "min_leaf" not in options:
+            entries = _with_bounded_trees(entries, training.n_rows)
     entries = lineup.with_shared(entries, options, SETTINGS)
     entries = lineup.knowing(entries, training.schema)
     contestants = {label: _contestant(entry, job, seed) for label, entry in entries.items()}
@@ -206,6 +211,17 @@ def compare_across(results: Sequence[Comparison] | pl.DataFrame) -> "Ranks":
 def _validation(options: dict[str, Any]) -> Validation:
     given = ((field, options.pop(field.name, None)) for field in msgspec.structs.fields(Validation))
     return Validation(**{field.name: converted(field.name, value, field.type) for field, value in given})
+
+
+def _with_bounded_trees(entries: dict[str, lineup.Entry], n_rows: int) -> dict[str, lineup.Entry]:
+    """These trees grow with the rows, and over partitions each of their nodes is a table to be sent."""
+    least, names = n_rows // ROWS_OVER_LEAF, [name for name in ("c50", "c45", "id3") if name in entries]
+    if least <= 2 or not names:
+        return entries
+    note(
+        f"Over partitions, `min_leaf` is {least:,} for {joined(names)}, so that the tree does not grow with the rows."
+    )
+    return entries | {name: entries[name]._replace(settings={"min_leaf": least}) for name in names}
 
 
 def _without_groups(training: TrainingSet, groups: str | None) -> TrainingSet:

@@ -4,7 +4,7 @@ from typing import Any
 
 from glassmine.api.calls import running, task
 from glassmine.api.model import Model
-from glassmine.base.notices import announce
+from glassmine.base.notices import announce, note
 from glassmine.base.pool import current_pool
 from glassmine.data.read import Source
 from glassmine.learners.pipeline import Pipeline
@@ -34,6 +34,9 @@ def fit(
         pipeline, pool = Pipeline(chosen, chosen.configure(settings), job.steps), current_pool()
         if pool is None or not job.training.in_memory:
             return Model(pipeline.fit(job.training))
+        note(
+            "The table is in memory, so one worker fits it. To use all, give a folder of files or a Dask frame."
+        )
         fitted = pool.start(Pipeline.fit, pipeline, [job.training])[0]()
     for notice in fitted.notices[len(job.training.notices) :]:
         announce(notice)

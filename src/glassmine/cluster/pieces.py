@@ -19,6 +19,7 @@ from glassmine.cluster.workers import Workers
 from glassmine.data.options import Reading
 from glassmine.data.parts import Parts
 from glassmine.data.sources import format_of, open_source
+from glassmine.data.sources.parquet import damaged, stored_orders
 from glassmine.data.table import Table
 
 PARQUET, TEXT = (".parquet", ".pq"), (".csv", ".tsv", ".txt", ".part")  # Dask names its CSV files *.part
@@ -147,15 +148,13 @@ def _scan(file: Path, name: str) -> pl.LazyFrame:
 
 
 def _outline(file: Path, name: str) -> Outline:
-    from glassmine.data.sources.parquet import _damaged
-
     try:
         schema, n_rows = (
             _scan(file, name).collect_schema(),
             _scan(file, name).select(pl.len()).collect().item(),
         )
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise _damaged(file, error) from error
+        raise damaged(file, error) from error
     return Outline(n_rows, {column: _holds(dtype) for column, dtype in schema.items()})
 
 
@@ -168,13 +167,11 @@ def _holds(dtype: pl.DataType) -> str:
 
 
 def _slice(file: Path, name: str, start: int, size: int, wanted: Callable[[str], bool] | None) -> Table:
-    from glassmine.data.sources.parquet import _damaged, _orders
-
     try:
         names = _scan(file, name).collect_schema().names()
         kept = [column for column in names if wanted is None or wanted(column)] or names[:1]
         frame = _scan(file, name).select(pl.selectors.by_name(kept)).slice(start, size).collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise _damaged(file, error) from error
+        raise damaged(file, error) from error
     coded = [column for column, dtype in frame.schema.items() if dtype == pl.Categorical]
-    return Table(frame, name, declared=_orders([file], coded) if coded and wanted is None else {})
+    return Table(frame, name, declared=stored_orders([file], coded) if coded and wanted is None else {})

@@ -10,9 +10,8 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from glassmine.base.context import holding
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import Notice, Wording, _tallies, announce, collected, silenced, summed, tally
+from glassmine.base.notices import Notice, Wording, announce, collected, held_tallies, silenced, summed, tally
 from glassmine.base.pool import current_pool
 from glassmine.base.words import counted, quoted
 from glassmine.cluster.pieces import Piece, disagreement, has_pieces, pieces_of, require_same_names
@@ -43,7 +42,7 @@ class Said(NamedTuple):
 
 @contextmanager
 def overheard() -> Iterator[Said]:
-    with collected() as notices, holding(_tallies, said := []):
+    with collected() as notices, held_tallies() as said:
         yield Said(notices, said)
 
 
@@ -186,7 +185,7 @@ def _verdicts(
             if len(said) > 1:
                 raise disagreement(column, *[(where, what) for what, where in said.items()][:2])
         frame = pl.concat([cells.to_frame(column) for cells in series], how="vertical_relaxed")
-        with holding(_tallies, []):  # the pieces count their own cells
+        with held_tallies():  # the pieces count their own cells
             field = kinds.decide(
                 column, Conventions(replace(tables[0], frame=frame, name=name), reading)
             ).field

@@ -7,6 +7,7 @@ import numpy as np
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.data.column import Column
 from glassmine.data.parts import scrambled
+from glassmine.data.schema import Field
 
 MOST_VALUES = 1024  # distinct numbers that are counted one by one
 SKETCH = 4096  # hashes from which more are estimated, to about 1.6 %
@@ -30,20 +31,22 @@ class Census(NamedTuple):
 
     @staticmethod
     def of(column: Column) -> "Census":
-        cells, field = column.cells, column.field
-        known = cells[~column.missing] if column.n_missing else cells
-        low, high = (float(known.min()), float(known.max())) if len(known) else (np.inf, -np.inf)
-        whole = field.categorical or column.whole
-        values = counts = None
+        cells, field, values, counts = column.cells, column.field, None, None
         if field.levels or (
-            not field.categorical and len(np.unique(known[: 4 * MOST_VALUES])) <= MOST_VALUES
+            not field.categorical and len(np.unique(cells[: 4 * MOST_VALUES])) <= MOST_VALUES + 1
         ):
-            codes, distinct = column.rank()
-            if field.levels or len(distinct) <= MOST_VALUES:
-                values, counts = distinct, np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-        sketch = _least((known if values is None else values)[: None if whole and not field.levels else 0])
+            values, counts = column.tally()
+        if values is not None and counts is not None:  # all else follows from the few values
+            known, n_missing = values[counts > 0], len(cells) - int(counts.sum())
+        else:
+            known, n_missing = cells[cells >= 0] if field.categorical else cells, column.n_missing
+        brief = Column(Field(field.name, "numeric"), known.astype(np.float64, copy=False))
+        low, high = brief.extremes if n_missing < len(cells) else (np.inf, -np.inf)
+        sketch = _least(brief.cells[~brief.missing] if brief.whole and not field.levels else brief.cells[:0])
+        if values is not None and not field.levels and len(values) > MOST_VALUES:
+            values = counts = None
         return Census(
-            len(cells), column.n_missing, low, high, whole, column.counts_from, values, counts, sketch
+            len(cells), n_missing, low, high, brief.whole, column.counts_from, values, counts, sketch
         )
 
     def joined(self, later: "Census", levels: bool) -> "Census":

@@ -78,7 +78,7 @@ class Column:
 
     def tally(self) -> tuple[Floats, Ints]:
         """The distinct numbers, rising, or the levels' codes; and the rows of each."""
-        codes, distinct = self.ranking
+        codes, distinct = self.rank()
         return distinct, np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
 
     def as_classes(self) -> "Column":

@@ -20,7 +20,7 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
     with _scanned(path, wanted) as (files, scan):
         frame = scan.collect()
     coded = [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]
-    return Table(frame, path.name, declared=_orders(files, coded) if coded and wanted is None else {})
+    return Table(frame, path.name, declared=stored_orders(files, coded) if coded and wanted is None else {})
 
 
 def parts(path: Path, reading: Reading, wanted: Wanted) -> Iterator[Table]:
@@ -45,7 +45,7 @@ def _scanned(path: Path, wanted: Wanted) -> Iterator[tuple[list[Path], pl.LazyFr
     except FileNotFoundError as error:
         raise GlassmineError(f"Cannot read {path}: No such file or directory.") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise _damaged(path, error) from error
+        raise damaged(path, error) from error
 
 
 def _files(folder: Path) -> list[Path]:
@@ -63,7 +63,7 @@ def _partitioned(folder: Path, files: list[Path]) -> bool:
     return "=" in str(files[0].relative_to(folder).parent)
 
 
-def _orders(files: list[Path], names: list[str]) -> dict[str, Field]:
+def stored_orders(files: list[Path], names: list[str]) -> dict[str, Field]:
     """The columns that are ordered dictionaries. polars drops their order, so pyarrow reads it."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -75,10 +75,10 @@ def _orders(files: list[Path], names: list[str]) -> dict[str, Field]:
             return {}
         table = pa.concat_tables(pq.ParquetFile(file).read(ordered) for file in files)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise _damaged(files[0], error) from error
+        raise damaged(files[0], error) from error
     return dict(frames.load(table, Reading()).declared)
 
 
-def _damaged(path: Path, error: BaseException) -> GlassmineError:
+def damaged(path: Path, error: BaseException) -> GlassmineError:
     cause = str(error).partition("\n")[0].rstrip(".")
     return GlassmineError(f"{path.name} is cut short, damaged or not one Parquet table: {cause}.")

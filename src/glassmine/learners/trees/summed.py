@@ -129,19 +129,10 @@ class SummedFrontier(Frontier):
 
     def with_surrogates(self, found: Candidates, primary: Ints, most: Ints) -> tuple[Splits, Codes, Floats]:
         undecided = np.full(len(self), UNDECIDED, dtype=np.int32)
-        splits, wanted = (
-            self.splits(found, primary.reshape(-1, 1), undecided, undecided),
-            (primary >= 0) & (most > 0),
-        )
-        weighted, whole = self.weighted, self._whole_type()
-
-        def count(own: Frontier) -> tuple[Array, ...]:
-            way, sides = own.route(splits), np.zeros((len(own), 2))
-            tables = np.zeros((1 + weighted, np.count_nonzero(wanted), own.inputs.first_bin[-1], 3))
-            surrogate_kernels.tabulate(own.inputs.bins, own.cases, way, np.array(wanted), sides, tables)
-            return sides, tables if weighted else tables.astype(whole)
-
-        sides, tables = self.total(count)
+        wanted, tables = np.flatnonzero((primary >= 0) & (most > 0)), np.zeros((1 + self.weighted, 0, 0, 3))
+        if len(wanted):
+            splits = self.splits(found, primary.reshape(-1, 1), undecided, undecided).take(wanted)
+            tables = self.take(wanted).total(partial(_by_side, splits, self.weighted, self._whole_type()))
         chosen, agreement, missing, larger = surrogate_kernels.search(
             self.inputs,
             self.cases,
@@ -151,9 +142,23 @@ class SummedFrontier(Frontier):
             found.low,
             found.high,
             found.ways,
-            (sides, tables.astype(np.float64, copy=False)),
+            (self._sides(found, primary), tables.astype(np.float64, copy=False)),
         )
         return self.splits(found, chosen, missing, undecided, agreement), undecided[:0], larger
+
+    def _sides(self, found: Candidates, primary: Ints) -> Floats:
+        """The weight that each node's candidate on ``primary`` sends to the left and to the right."""
+        inputs, sides = self.inputs, np.zeros((len(self), 2))
+        for column in np.unique(primary[primary >= 0]).tolist():
+            nodes, j = np.flatnonzero(primary == column), ~inputs.place[column]
+            bins = slice(inputs.first_bin[j] + 1, inputs.first_bin[j + 1])
+            weight = _cases_in(self._counted[0][nodes, bins], inputs.n_classes)
+            if inputs.nominal[column]:
+                way = found.ways[nodes, inputs.first_slot[column] : inputs.first_slot[column + 1]]
+            else:
+                way = inputs.bin_value[bins] > found.low[nodes, column, None]
+            sides[nodes] = np.column_stack([(weight * (way == side)).sum(axis=1) for side in (0, 1)])
+        return sides
 
     def divide(self, splits: Splits, arity: Ints, way: Codes | None) -> Division:
         first_child, shares, shared = offsets(arity), np.empty(0), False
@@ -203,6 +208,12 @@ def _unweighted(own: Frontier) -> Frontier:
 
 def _cases_in(tables: Floats, n_classes: int) -> Floats:
     return np.einsum("nbc->nb", tables) if n_classes else tables[:, :, 0].copy()
+
+
+def _by_side(splits: Splits, weighted: bool, whole: type, own: Frontier) -> Array:
+    tables = np.zeros((1 + weighted, len(own), own.inputs.first_bin[-1], 3))
+    surrogate_kernels.tabulate(own.inputs.bins, own.cases, own.route(splits), tables)
+    return tables if weighted else tables.astype(whole)
 
 
 def _branch_weights(splits: Splits, first_child: Ints, own: Frontier) -> tuple[Floats, int]:

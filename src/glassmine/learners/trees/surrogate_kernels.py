@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
+from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.base.kernels import kernel
 from glassmine.learners.trees.inlining import inlined, int64, prefetch, uint64
 
@@ -36,7 +36,8 @@ def search(
     """Overwrite the other inputs' ``low``, ``high`` and ``ways`` with the splits that best mimic ``way``.
 
     Returns each node's inputs in the order to ask them, the agreement of all those, the side for a row that
-    none places, and the larger side's share. ``counted`` is empty, or what ``tabulate`` gives in place of cases.
+    none places, and the larger side's share. ``counted`` is empty, or stands for the cases: the weight of each
+    node's two sides, and what ``tabulate`` gives for the nodes that are to have surrogates.
     """
     n_nodes, n_inputs = low.shape
     longest, width, n_bins = 0, 1, inputs.first_bin[-1]
@@ -121,22 +122,12 @@ def search(
 
 
 @kernel
-def tabulate(bins: Array, cases: "Cases", way: Codes, wanted: Flags, sides: Floats, tables: Floats) -> None:
-    """Fill the weight of each node's two ``sides``, and for the ``wanted`` nodes ``tables[0, node, bin, side]``.
-
-    If there is a second set of tables, it counts cases.
-    """
-    n_filled = 0
-    for node in range(len(wanted)):
-        first, end = cases.first[node], cases.end[node]
-        rows, weight, went = cases.row[first:end], cases.weight[first:end], way[first:end]
-        left, right = 0.0, 0.0
-        for i in range(len(rows)):
-            left, right = left + weight[i] * (went[i] == LEFT), right + weight[i] * (went[i] == RIGHT)
-        sides[node, LEFT], sides[node, RIGHT] = left, right
-        for sweep in range(len(tables) if wanted[node] else 0):
-            _count(bins, rows, went, weight, sweep > 0, tables[sweep, n_filled])
-        n_filled += wanted[node]
+def tabulate(bins: Array, cases: "Cases", way: Codes, tables: Floats) -> None:
+    """Fill ``tables[0, node, bin, side]`` with weights. If there is a second set of tables, it counts cases."""
+    for node in range(len(cases.first)):
+        own = slice(cases.first[node], cases.end[node])
+        for sweep in range(len(tables)):
+            _count(bins, cases.row[own], way[own], cases.weight[own], sweep > 0, tables[sweep, node])
 
 
 @inlined

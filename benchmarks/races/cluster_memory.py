@@ -1,0 +1,43 @@
+"""`mine` on a table three times the memory of its two workers. The race takes minutes."""
+
+import subprocess
+import sys
+import time
+
+from benchmarks.clusters import folder, two_workers
+from benchmarks.harness import Figure, duration
+
+LIMIT = 600_000_000  # bytes of each worker
+ROWS, FILES, COLUMNS = 15_000_000, 30, 31
+CLIENT = """
+import logging, resource, sys
+import glassmine as gm
+logging.getLogger("glassmine").setLevel(logging.ERROR)
+study = gm.mine(sys.argv[1], "target", cluster=sys.argv[2])
+assert not study.comparison.contest.failures, study.comparison.contest.failures
+study.report()
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+"""
+
+
+def mined(client, home):
+    """The seconds and the peak memory of a client of its own."""
+    start, command = time.perf_counter(), [sys.executable, "-c", CLIENT, home, client.scheduler.address]
+    peak = int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return time.perf_counter() - start, peak
+
+
+def run():
+    short, long = folder(2_000_000, 4), folder(ROWS, FILES)
+    with two_workers(LIMIT) as client:
+        (_, few), (seconds, many) = mined(client, short), mined(client, long)
+    times = ROWS * COLUMNS * 8 / (2 * LIMIT)
+    what = f"`mine` on {ROWS:,} × 30, as float64 {times:.1f} times the workers' {2 * LIMIT / 1e9:g} GB"
+    yield Figure(what, f"finished in {duration(seconds)}", "finishes, at 3 times", times >= 3)
+    measured = f"{few / 1e6:.0f} MB and {many / 1e6:.0f} MB"
+    yield Figure(
+        f"The client's peak on 2,000,000 and on {ROWS:,} rows",
+        measured,
+        "the same within a fifth",
+        many <= 1.2 * few,
+    )
