@@ -1,13 +1,7 @@
-import os
-import shutil
-import socket
-import subprocess
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from engines import DATABASES, ENGINES, Engine
+from engines import DATABASES, ENGINES, Engine, postgres_server
 from samples import PASSWORD, program
 
 from glassmine.cli.app import run
@@ -44,28 +38,8 @@ def browser():
 @pytest.fixture(scope="session")
 def postgres():
     """The URL of a real PostgreSQL, started on loopback in a temporary folder."""
-    folders = os.pathsep.join([*map(str, Path("/usr/lib/postgresql").glob("*/bin")), os.environ["PATH"]])
-    initdb, control = program("initdb", folders), program("pg_ctl", folders)
-    user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
-    with tempfile.TemporaryDirectory() as home, socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-        probe.close()
-        Path(home, "password").write_text(PASSWORD)
-        if user:
-            shutil.chown(home, user)
-
-        def run(*command):
-            subprocess.run(
-                [*command, "-D", "data"], cwd=home, user=user, check=True, stdout=subprocess.DEVNULL
-            )
-
-        run(initdb, "-U", "analyst", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync")
-        run(control, "start", "-w", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {home} -F")
-        try:
-            yield f"postgresql://analyst:{PASSWORD}@127.0.0.1:{port}/postgres"
-        finally:
-            run(control, "stop", "-m", "immediate")
+    with postgres_server(program, PASSWORD) as url:
+        yield url
 
 
 def _engine(request):

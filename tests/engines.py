@@ -2,10 +2,15 @@
 
 import datetime as dt
 import os
+import re
+import shutil
+import socket
 import sqlite3
+import subprocess
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -66,8 +71,8 @@ class Engine:
 
     @staticmethod
     def _columns(cursor):
-        rows = cursor.fetchall()
-        return {column[0]: [row[at] for row in rows] for at, column in enumerate(cursor.description)}
+        rows = cursor.fetchall() if cursor.description else []
+        return {column[0]: [row[at] for row in rows] for at, column in enumerate(cursor.description or ())}
 
     def score(self, model, frame):
         if self.name in DATABASES:
@@ -101,6 +106,33 @@ class Engine:
         return found
 
 
+@contextmanager
+def postgres_server(program, password):
+    """Yields its URL. ``program(name, folders)`` finds an executable."""
+    folders = os.pathsep.join([*map(str, Path("/usr/lib/postgresql").glob("*/bin")), os.environ["PATH"]])
+    initdb, control = program("initdb", folders), program("pg_ctl", folders)
+    user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
+    with tempfile.TemporaryDirectory() as home, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        Path(home, "password").write_text(password)
+        if user:
+            shutil.chown(home, user)
+
+        def run(*command):
+            subprocess.run(
+                [*command, "-D", "data"], cwd=home, user=user, check=True, stdout=subprocess.DEVNULL
+            )
+
+        run(initdb, "-U", "analyst", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync")
+        run(control, "start", "-w", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {home} -F")
+        try:
+            yield f"postgresql://analyst:{password}@127.0.0.1:{port}/postgres"
+        finally:
+            run(control, "stop", "-m", "immediate")
+
+
 def evaluator(pmml):
     """JPMML with this document loaded."""
     from jpmml_evaluator import make_evaluator
@@ -124,6 +156,17 @@ def _java():
             classpath=os.pathsep.join(_classpath([])), javaopts=options, die_on_exit=True
         )
     )
+
+
+def parsed(sql, dialect):
+    """One statement as sqlglot reads it. It does not know the ``d`` that ends a float in Oracle."""
+    import sqlglot
+
+    from glassmine.export.dialects import find_dialect
+
+    sql = re.sub(r"(?<=\d)d\b", "", sql) if dialect == "oracle" else sql
+    (statement,) = sqlglot.parse(sql, read=find_dialect(dialect).key)
+    return statement
 
 
 def on_thresholds(model, frame):

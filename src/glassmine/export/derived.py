@@ -277,9 +277,16 @@ def _positive(d: Deriver, node: Any, op: str = ">") -> Expr:
 
 
 def _logarithm(d: Deriver, node: Any) -> Value:
+    at_zero = d.compare(d.operand(node.this), "=", e.number(0)).cell  # ln x over minus infinity
     base, cell = d.once(_positive(d, node.this)), d.once(_positive(d, node.expression))
     general = _exactly("/", e.call("ln", cell), _nonzero(d.once(e.call("ln", base))))
-    return Value("number", e.when(e.compare(base, "=", 10), e.call("log10", cell), general))
+    return Value(
+        "number",
+        e.case(
+            [(e.compare(base, "=", 10), e.call("log10", cell)), (e.both([at_zero, e.known(cell)]), 0)],
+            general,
+        ),
+    )
 
 
 def _exponential(d: Deriver, node: Any) -> Value:

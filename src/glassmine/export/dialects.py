@@ -137,6 +137,7 @@ _DIALECTS = {
             "greatest": "MAX({0})",
             "read boolean": "CASE WHEN LOWER({0}) IN ('1', '1.0', 'true') THEN 1 "
             "WHEN LOWER({0}) IN ('0', '0.0', 'false') THEN 0 END",
+            "right": "SUBSTR({0}, -{1})",
             "unicode lower": None,
             "unicode upper": None,
         },

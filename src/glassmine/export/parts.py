@@ -1,11 +1,15 @@
 """The WHERE clause of a model's node or rule, on the raw table."""
 
+from collections.abc import Callable, Mapping
+
 from glassmine.base.errors import GlassmineError
 from glassmine.export import expression as e
-from glassmine.export.conditions import holds
+from glassmine.export.conditions import Source, holds
 from glassmine.export.dialects import find_dialect
+from glassmine.export.expression import Expr
 from glassmine.export.preparation import prepared
-from glassmine.export.program import Inline
+from glassmine.export.program import TALLEST, Inline, Program
+from glassmine.export.sql import query
 from glassmine.export.sql_text import SqlText
 from glassmine.export.trees import Routes
 from glassmine.forms.tree import Tree
@@ -19,10 +23,7 @@ def node_where(fitted: Fitted, node: int, dialect: str) -> str:
             f"Only a tree of plain splits has nodes that select rows, and this is a {fitted.title}."
         )
     _require_among("node", node, range(len(tree.parent)))
-    program = Inline()
-    return SqlText(find_dialect(dialect)).clause(
-        Routes(program, tree, prepared(program, fitted)).reaches(node)
-    )
+    return _clause(fitted, dialect, lambda program, sources: Routes(program, tree, sources).reaches(node))
 
 
 def rule_where(fitted: Fitted, number: int, dialect: str) -> str:
@@ -31,12 +32,23 @@ def rule_where(fitted: Fitted, number: int, dialect: str) -> str:
     _require_among("rule", number, range(1, len(rules) + 1))
     if isinstance(fitted.form, Tree):
         return node_where(fitted, int((fitted.form.splits.n_tests == 0).nonzero()[0][number - 1]), dialect)
-    sources = prepared(Inline(), fitted)
-    if rules[number - 1].default:
-        condition = e.fails(e.either(holds(rule.antecedent, sources) for rule in rules if not rule.default))
-    else:
-        condition = holds(rules[number - 1].antecedent, sources)
-    return SqlText(find_dialect(dialect)).clause(condition)
+
+    def covered(_: Program, sources: Mapping[str, Source]) -> Expr:
+        if rules[number - 1].default:
+            return e.fails(e.either(holds(rule.antecedent, sources) for rule in rules if not rule.default))
+        return holds(rules[number - 1].antecedent, sources)
+
+    return _clause(fitted, dialect, covered)
+
+
+def _clause(fitted: Fitted, dialect: str, condition: Callable[[Program, Mapping[str, Source]], Expr]) -> str:
+    """Plain conditions, or a subquery where the steps of preparation nest too deeply to be written out."""
+    target, program = find_dialect(dialect), Inline()
+    if (plain := condition(program, prepared(program, fitted))).height <= TALLEST:
+        return SqlText(target).clause(plain)
+    staged = Program(field.name for field in fitted.needed())
+    flag = e.when(condition(staged, prepared(staged, fitted)), e.constant(1), e.constant(0))
+    return f"1 = ({query(staged, {'selected': staged.shallow(flag)}, target)})"
 
 
 def _require_among(what: str, number: int, numbers: range) -> None:

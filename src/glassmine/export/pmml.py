@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from glassmine.data.dates import DAY
 from glassmine.data.schema import Field
 from glassmine.export import expression as e
 from glassmine.export import rulesets, trees, weighted
@@ -334,7 +335,8 @@ def _data_field(field: Field, name: str) -> Element:
 
 
 def _reading(read: Input) -> Element:
-    function = "dateDaysSinceYear" if read.field.kind == "date" else "dateSecondsSinceYear"
     date = element("FieldRef", field=read.field.name)
-    cell = unless_missing([date], apply(function, date, literal(1970)), "number")
-    return element("DerivedField", cell, name=read.name, **typed(value_type(read.field)))
+    count = apply("dateDaysSinceYear", date, literal(1970))
+    if read.field.kind == "datetime":  # dateSecondsSinceYear overflows in 2038
+        count = apply("+", apply("*", count, literal(float(DAY))), apply("dateSecondsSinceMidnight", date))
+    return element("DerivedField", unless_missing([date], count, "number"), name=read.name, **typed("number"))

@@ -22,7 +22,14 @@ def to_sql(
 ) -> str:
     """``keep`` names columns of the table to put before the results."""
     target, program = find_dialect(dialect), Program()
-    outputs, writer = lower(program, fitted), SqlText(target, "t.")
+    return query(program, lower(program, fitted), target, target.table(table), keep)
+
+
+def query(
+    program: Program, outputs: Mapping[str, Expr], target: Dialect, source: str = "", keep: Sequence[str] = ()
+) -> str:
+    """With no ``source``, it is a subquery that reads the row of the query around it."""
+    writer = SqlText(target, "t." if source else "")
     inputs, steps = program.needed(outputs.values())
     _refuse_clashes(target, [read.field.name for read in inputs], keep, outputs)
     kept = {program.name(name): name for name in keep}
@@ -30,7 +37,6 @@ def to_sql(
     first |= {read.name: _read(writer, read) for read in inputs}
     results = [f"{target.name(own)} AS {target.name(name)}" for own, name in kept.items()]
     results += [f"{writer.result(value, INDENT)} AS {target.name(name)}" for name, value in outputs.items()]
-    source = target.table(table)
     if not first and not steps:
         return _select(results, source, target)
 
@@ -42,7 +48,7 @@ def to_sql(
     ]
     for name, value in steps.items():
         stages[stage_of[name]][name] = writer.result(value, INDENT)
-    parts, alive, source = [], list[str](), f"{source} t"
+    parts, alive, source = [], list[str](), source and f"{source} t"
     for number, stage in enumerate(stages):
         carried = [f"{source}.*"] if number else []
         if len(first) + len(steps) > WAVE:
@@ -60,7 +66,7 @@ def to_sql(
 
 def _select(columns: Sequence[str], source: str, dialect: Dialect) -> str:
     _refuse_width(len(columns), dialect)
-    return f"SELECT\n{INDENT}" + f",\n{INDENT}".join(columns) + f"\nFROM {source}"
+    return f"SELECT\n{INDENT}" + f",\n{INDENT}".join(columns) + f"\nFROM {source}" * bool(source)
 
 
 def _read(writer: SqlText, read: Input) -> str:

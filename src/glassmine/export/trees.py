@@ -19,6 +19,7 @@ from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED
 from glassmine.forms.tree_text import level_ways as level_ways
 from glassmine.logic.condition import Interval
 
+FEW_SPLITS = 40  # up to which each split with surrogates is a step: easier to read, but always computed
 LEVEL = 13  # the most height that a node adds to a blend of its children
 
 
@@ -92,6 +93,10 @@ class Routes:
         self.shares_rows = tree.softness is not None or any(SHARE in f.ways for f in self.forks.values())
         self.always_soft = tree.softness is not None and tree.softness.shape == "sigmoid"
         self._parts: dict[int, list[Expr]] = {}
+        self._ranks: dict[str, Expr] = {}
+        if len(self.forks) <= FEW_SPLITS:
+            for node, fork in reversed(self.forks.items()):
+                fork.way = fork.way and program.let(f"branch at {node}", fork.way)
 
     def reaches(self, node: int) -> Expr:
         """The rows that come to a node whole, with soft cuts taken as hard."""
@@ -194,7 +199,15 @@ class Routes:
         return self._training_shares(node)[way] if default == SHARE else float(default == way)
 
     def _cell(self, node: int) -> Expr:
-        return self.sources[self.tree.field(self.tree.splits.first_test[node]).name].value
+        """What a soft test reads: a number, or the position of an ordered level."""
+        field = self.tree.field(self.tree.splits.first_test[node])
+        source = self.sources[field.name]
+        if field.categorical and field.name not in self._ranks:
+            ranks = [(source.among([level]), at) for at, level in enumerate(field.levels)]
+            self._ranks[field.name] = self.program.let(
+                f"rank {field.name}", e.case(ranks, e.constant(None, "number"))
+            )
+        return self._ranks.get(field.name, source.value)
 
     def _cuts(self, node: int) -> list[list[float]]:
         """The key, mid, below and above of each soft cut of a node."""
@@ -208,12 +221,14 @@ class Routes:
 
     def _near(self, node: int) -> Expr:
         """Where a ramp may share a row."""
+        if self.always_soft or not (cuts := self._cuts(node)):
+            return e.NEVER
         cell = self._cell(node)
         return e.either(
             e.both(
                 [e.compare(cell, ">=", min(key, mid - below)), e.compare(cell, "<=", max(key, mid + above))]
             )
-            for key, mid, below, above in ([] if self.always_soft else self._cuts(node))
+            for key, mid, below, above in cuts
         )
 
     def _soft_shares(self, node: int) -> list[Expr]:
