@@ -25,7 +25,7 @@ def against_python(name):
 
 
 def against_r(name, method):
-    peer = {"cart": "rpart", "c50": "C50"}[method]
+    peer = "rpart" if method == "cart" else "C50"
     timing = ours(fitting(name, method))
-    seconds = r_peer("trees.R", ["r-rpart", "r-c50"], path=tables.csv(name), task=peer)["seconds"]
+    seconds = r_peer("trees.R", ["r-rpart", "r-c50"], path=tables.csv(name), task=method)["seconds"]
     return Result(f"`{method}`, default", tables.label(name), timing, peer, seconds, 10)

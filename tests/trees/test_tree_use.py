@@ -12,7 +12,7 @@ from samples import INPUTS, path, table
 import glassmine as gm
 from glassmine.logic.condition import conditions
 
-every_tree = pytest.mark.parametrize("method", ["cart", "c50"])
+every_tree = pytest.mark.parametrize("method", ["cart", "c45", "c50"])
 
 
 @every_tree
@@ -61,7 +61,7 @@ def test_rules_place_values_on_and_beside_a_cut_as_predict_does(method):
     (test,) = conditions(model.rules()[0].antecedent)
     rows = {test.column: [np.nextafter(test.high, -np.inf), test.high, np.nextafter(test.high, np.inf)]}
     fires = test.truth(gm.read(rows)).true
-    assert fires.tolist() == [True, method == "c50", False]
+    assert fires.tolist() == [True, method != "cart", False]
     assert (model.predict(rows) == "tight").tolist() == fires.tolist()
 
 

@@ -17,6 +17,8 @@ MARGIN = 0.1  # estimated errors by which the larger tree must be the better
 LIGHTEST_RAISED = 0.1  # of the node's weight
 REGROWN_BELOW = 0.95
 SLACK = 1e-9
+SCREENED_FROM = 32  # rows of a branch
+SCREEN_MARGIN = 1.25
 AHEAD = 16  # rows that are fetched before they are needed
 
 
@@ -41,7 +43,7 @@ def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
     node, arriving = int64(0), True
     walk.parent[0], walk.high[0] = -1, len(walk.rows)
     while node >= 0:
-        if arriving and not _divide(p, node):
+        if arriving and not _divide(p, node, 0.0):
             node, arriving = walk.parent[node], False
             continue
         if arriving and state[node] == NEW:
@@ -56,7 +58,7 @@ def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
         if as_tree < np.inf and (node > 0 or not keep_root):
             as_leaf, branch = _estimate(p.estimator, p.totals, node), _raisable(p, node)
         if branch >= 0:
-            as_branch = _trial(p, node, branch, as_tree + MARGIN)
+            as_branch = _as_raised(p, node, branch, as_tree + MARGIN)
         arriving, size = False, walk.high[node] - walk.low[node]
         if as_tree == np.inf or np.isnan(as_branch):
             state[node] = WAITING
@@ -84,17 +86,39 @@ def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
 
 
 @inlined
-def _trial(p: "Pruning", owner: int, top: int, enough: float) -> float:
+def _as_raised(p: "Pruning", owner: int, top: int, enough: float) -> float:
     """The estimate for the subtree ``top`` if it got all the rows of ``owner``, counted as far as ``enough``.
+
+    Most branches fail by far, and adding the other branches' rows to their counts shows that cheaply. It leaves
+    their own rows with missing values shared as before, so a near miss is tried again with every row.
+    """
+    walk, start, size, own = p.walk, p.walk.low[owner], p.walk.size[top], p.verdicts.estimate[top]
+    for child in range(p.first_child[owner], top):
+        start += walk.size[child]
+    last = walk.at[owner] - 1  # of the rows that are not shared
+    for i in range(min(size, last + 1 - start - size)):  # move the branch's rows behind the others
+        walk.rows[start + i], walk.rows[last - i] = walk.rows[last - i], walk.rows[start + i]
+    kept = 1.0 * (size >= SCREENED_FROM)
+    while True:
+        bar = enough + kept * (SCREEN_MARGIN - 1) * max(enough - own, 0.0)
+        walk.low[top], walk.high[top] = walk.low[owner], last + 1 - size if kept else walk.high[owner]
+        errors = _trial(p, owner, top, bar, kept)
+        if errors > bar or not kept:
+            return errors
+        kept = 0.0
+
+
+@inlined
+def _trial(p: "Pruning", owner: int, top: int, enough: float, kept: float) -> float:
+    """The estimate for the subtree ``top`` with the rows that it has been handed, as far as ``enough``.
 
     It is NaN while the ledger lacks counts that it needs.
     """
     walk, errors, complete = p.walk, 0.0, True
-    walk.held[top] = walk.held[owner]
-    walk.parent[top], walk.low[top], walk.high[top] = owner, walk.low[owner], walk.high[owner]
+    walk.parent[top], walk.held[top] = owner, walk.held[owner]
     node, arriving = top, True
     while node != owner:
-        if arriving and not _divide(p, node):
+        if arriving and not _divide(p, node, kept):
             node, arriving, complete = walk.parent[node], False, False
             continue
         if arriving:
@@ -174,10 +198,10 @@ def _cell(inputs: "Inputs", column: int, row: int) -> float:
 
 
 @inlined
-def _divide(p: "Pruning", node: int) -> bool:
+def _divide(p: "Pruning", node: int, kept: float) -> bool:
     """Count a node's children, and pool the light ones. False if that must wait for the ledger."""
     if not len(p.book.ready):
-        _sort_rows(p, node)
+        _sort_rows(p, node, kept)
     elif not _look_up(p, node):
         return False
     p.walk.at[node], p.walk.branch[node] = p.walk.low[node], p.first_child[node]
@@ -202,8 +226,11 @@ def _look_up(p: "Pruning", node: int) -> bool:
 
 
 @inlined
-def _sort_rows(p: "Pruning", node: int) -> None:
-    """Order a node's rows by branch, the shared ones first, and count each child."""
+def _sort_rows(p: "Pruning", node: int, kept: float) -> None:
+    """Order a node's rows by branch, the shared ones first, and count each child.
+
+    The counts start from the children's totals if ``kept`` is 1, and from nothing if it is 0.
+    """
     first_test, _, first_key, key, branch, unlisted, _ = p.splits
     walk, inputs, counts = p.walk, p.inputs, p.walk.counts
     eldest, end, spare = p.first_child[node], p.first_child[node] + p.arity[node], len(counts) - 1
@@ -215,7 +242,7 @@ def _sort_rows(p: "Pruning", node: int) -> None:
     for c in range(counts.shape[1]):
         counts[spare, c] = 0.0
         for child in range(eldest, end):
-            counts[child, c], walk.size[child] = 0.0, 0
+            counts[child, c], walk.size[child] = kept * p.totals[child, c], 0
     first, n_keys = first_key[test], first_key[test + 1] - first_key[test]
     exact, otherwise, shared = inputs.nominal[column], unlisted[p.split[node]], 0
     for i in range(len(rows)):
