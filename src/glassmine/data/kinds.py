@@ -93,8 +93,8 @@ def _from_text(series: pl.Series, field: Field, conventions: Conventions) -> Col
                     f"{quoted(field.name)} holds numbers as text, taken as levels. "
                     "`types` can make it numeric."
                 )
-        elif column := _numbers(series, found, field, conventions) or _dates(
-            series, found, field, conventions
+        elif not _mostly_words(found) and (
+            column := _numbers(series, found, field, conventions) or _dates(series, found, field, conventions)
         ):
             if not written:
                 note(
@@ -103,6 +103,13 @@ def _from_text(series: pl.Series, field: Field, conventions: Conventions) -> Col
                 )
             return column
     return _categorical(series, found, field, conventions)
+
+
+def _mostly_words(found: levels.Distinct) -> bool:
+    """A cheap proof that a column such as 9th, 10th, Bachelors, Masters holds neither numbers nor dates."""
+    texts, counts = pl.Series(found.texts, dtype=pl.String), found.counts()
+    figures = texts.str.contains(r"\p{N}").to_numpy()
+    return bool(counts[~figures & ~numerals.markers(texts).to_numpy()].sum() > counts[figures].sum())
 
 
 def _quickly(series: pl.Series, field: Field) -> Column | None:

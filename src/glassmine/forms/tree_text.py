@@ -217,7 +217,7 @@ def reasons(tree: "Tree", data: Dataset) -> list[str]:
         texts[rows] = teller.arrival(last)
         for position, remarks in teller.detours(last, rows).items():
             texts[rows[position]] += f"; {'; '.join(reversed(remarks))}"
-    for i in np.flatnonzero(np.diff(first) > 1):
+    for i in np.flatnonzero(np.diff(first) > 1).tolist():
         texts[i] = teller.sharing(
             i, end[first[i] : first[i + 1]].tolist(), share[first[i] : first[i + 1]].tolist()
         )

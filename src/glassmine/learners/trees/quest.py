@@ -95,7 +95,7 @@ class QuestSplitter(PrunedSplitter[QuestSettings]):
     def order(self, frontier: Frontier, tests: Tests) -> tuple[Ints, Flags]:
         """All inputs by preference, [node, turn], and which [node, input] may be split on."""
         limits, second = self.ground.limits, self._by_spread(tests)
-        usable = (tests.log_p < math.log(self.settings.alpha_split)).any(axis=0)
+        usable = np.minimum(tests.log_p[0], tests.log_p[1]) < math.log(self.settings.alpha_split)
         if limits.forced:
             usable = (usable | (frontier.depth == 0)[:, None]) & ~limits.barred(frontier)
         # Single precision makes p-values equal that differ by rounding alone; then the first input wins.

@@ -144,7 +144,9 @@ class _Grower:
             gain = total**2 / ((below + 1) * (weight.sum() - below + 1)) * (np.diff(cells[order]) > 0)
             if gain[at := gain.argmax()] > best:
                 best, gate = gain[at], np.zeros(len(allowed))
-                gate[[0, column]] = 4 * np.sign(total[at]) * np.array([cells[order[at : at + 2]].mean(), -1])
+                gate[np.array([0, column])] = (
+                    4 * np.sign(total[at]) * np.array([cells[order[at : at + 2]].mean(), -1])
+                )
         if best:
             yield gate
 
