@@ -83,7 +83,7 @@ def test_a_handful_of_rows(method, rows):
 def test_ten_thousand_levels(method):
     level = np.random.default_rng(0).integers(0, 10_000, 50_000)
     frame = pl.DataFrame({"place": level.astype(str), "y": np.array([*"abc"])[level % 3]})
-    assert share_right(gm.fit(frame, "y", method, types={"place": "nominal"}), frame) > 0.33
+    assert share_right(gm.fit(frame, "y", method, types={"place": "nominal"}), frame) == 1
 
 
 def test_id3_bins_numbers_and_branches_on_missing_cells():

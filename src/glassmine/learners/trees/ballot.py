@@ -78,7 +78,7 @@ class Ballot:
     def uncovered(self) -> Floats:
         """The weight of each class that no chosen rule covers."""
         count = self.count
-        return np.bincount(count.label, count.weight * ~count.sums.any(axis=1))
+        return np.bincount(count.label, count.weight * ~count.sums.any(axis=1)).astype(np.float64)
 
     def start(self, chosen: Flags, default: int) -> None:
         """Count afresh."""
@@ -86,7 +86,7 @@ class Ballot:
         tallies: tuple[Array, ...] = (count.sums, count.errors, count.changes)
         for tally in tallies:
             tally.fill(0)
-        for rule in chosen.nonzero()[0]:
+        for rule in chosen.nonzero()[0].tolist():
             count.sums[:, count.conclusions[rule]][self.rows[rule]] += self.votes[rule]
         kernels.enter(count, np.arange(len(count.label), dtype=np.int32), 1.0)
 

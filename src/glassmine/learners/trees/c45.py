@@ -78,7 +78,8 @@ class C45Splitter(GainRatioSplitter):
         return np.where(best > TIE, np.argmax(ratio >= best[:, None] - TIE, axis=1), -1)
 
 
-def fit(data: TrainingSet, settings: C45Settings) -> Tree:
+def fit(data: TrainingSet, settings: C45Settings, merged_from: int | None = None) -> Tree:
+    """Leaves of one class are merged under splits of ``merged_from`` branches or more."""
     grower = Grower(data, _tied)
     rows = grower.rows
     splitter = C45Splitter.of(data, settings, grower.class_weight)
@@ -90,6 +91,8 @@ def fit(data: TrainingSet, settings: C45Settings) -> Tree:
         forest = pessimistic.prune(
             forest, grower.inputs, rows, grower.weight, estimator, None, forced, grower.ledger()
         )
+    if merged_from is not None:
+        grower.merge_leaves(forest, splitter.grouped, merged_from)
     return grower.tree(forest, splitter.limits, grew)
 
 

@@ -18,7 +18,7 @@ from glassmine.learners.method import Method
 from glassmine.learners.trees import c45
 from glassmine.learners.trees.ballot import Ballot
 from glassmine.learners.trees.drafts import NO_RULE, Candidates, Drafts, Paths, lg_factorial
-from glassmine.learners.trees.quinlan import class_weights
+from glassmine.learners.trees.quinlan import WIDE, class_weights
 
 THEORY = 0.5  # the part of a rule's bits that is charged, since many rules would say the same
 MOST_ENUMERATED = 10  # rules of one class whose every subset is tried
@@ -26,7 +26,7 @@ TIE = 1e-9
 
 
 def fit(data: TrainingSet, settings: c45.C45Settings) -> RuleSet:
-    tree = c45.fit(data, replace(settings, max_rules=None))
+    tree = c45.fit(data, replace(settings, max_rules=None), merged_from=WIDE)
     if tree.size == 1:
         return rule_set(data, [], remarks=(tree.remark,))
     class_weight = class_weights(data)
@@ -69,14 +69,14 @@ def _strike(confidence: float, rules: Drafts, cover: Floats, right: Floats) -> I
 
 def _subset(rules: Candidates, other: Codes, weight: Floats) -> Flags:
     """The rules of one class with the shortest message. ``other`` is 1 on the rows of other classes."""
-    n, totals = len(rules.bits), np.bincount(other, weight)
+    n, totals = len(rules.bits), np.bincount(other, weight).astype(np.float64)
     length = partial(_message, totals)
     if n <= MOST_ENUMERATED:
         pattern, subsets = np.zeros(len(other), np.int64), np.arange(1 << n)
         for i, rows in enumerate(rules.rows):
             pattern[rows] |= 1 << i
         by_pattern = np.bincount(2 * pattern + other, weight, 2 << n).reshape(-1, 2)
-        present = by_pattern.any(axis=1).nonzero()[0]
+        present = np.flatnonzero(by_pattern.any(axis=1))
         right, wrong = ((subsets[:, None] & present > 0) @ by_pattern[present]).T
         members = subsets[:, None] >> np.arange(n) & 1 > 0
         return members[np.argmin(length(members @ rules.bits, members.sum(axis=1), totals[0] - right, wrong))]

@@ -12,15 +12,15 @@ from msgspec import Meta
 
 from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.data.dataset import TrainingSet
-from glassmine.forms.form import decide
 from glassmine.forms.tree import Tree
-from glassmine.learners.trees import forest_kernels, pessimistic
 from glassmine.learners.trees import gain_ratio_kernels as kernels
+from glassmine.learners.trees import pessimistic
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.growth import grow
 from glassmine.learners.trees.quinlan import (
     MANY_LEVELS,
+    WIDE,
     GainRatioSplitter,
     Grower,
     QuinlanSettings,
@@ -115,23 +115,10 @@ class C50Grower(Grower):
 
     def finished(self, forest: Forest, grew: bool, merge: bool) -> Tree:
         """``merge`` asks that leaves of one class be merged even where levels are not grouped."""
-        if merge or self.settings.subsets:
-            self._merge_leaves(forest)
+        self.merge_leaves(forest, self.splitter.grouped, 3 if merge or self.settings.subsets else WIDE)
         return self.tree(forest, self.splitter.limits, grew, smoothing=self.unit)
 
     def single_tree(self, merge: bool = True) -> Tree:
         rows = self.rows
         forest, grew = self.grown(self.splitter, rows, self.weight)
         return self.finished(self.pruned(forest, rows, self.weight, self.splitter), grew, merge)
-
-    def _merge_leaves(self, forest: Forest) -> None:
-        """Under a split of three levels or more, make one leaf of those that predict the same class."""
-        nodes, parent = forest.preorder()
-        totals, splits = forest.totals, forest.splits.arrays
-        filled = totals.sum(axis=1) > 0
-        own = totals[
-            np.where(filled[nodes], nodes, nodes[parent])
-        ]  # an empty leaf predicts as its parent does
-        label = np.empty(len(totals), np.int64)
-        label[nodes] = decide(own / own.sum(axis=1, keepdims=True), self.data.schema)
-        forest_kernels.merge_leaves(forest.links, splits, nodes, totals, filled, label, self.splitter.grouped)

@@ -77,4 +77,4 @@ def rows_by_node(tree: Tree, data: TrainingSet) -> Iterator[tuple[int, Ints, Flo
         if stop[node] > node + 1:  # a subtree is a run in preorder
             inside = order[first[node] : first[stop[node]]]
             rows, inverse = np.unique(row[inside], return_inverse=True)
-            yield node, rows, np.bincount(inverse, share[inside])
+            yield node, rows, np.bincount(inverse, share[inside]).astype(np.float64)

@@ -3,11 +3,10 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy import uint64
 
 from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined
+from glassmine.learners.trees.inlining import inlined, uint64
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.ballot import Count

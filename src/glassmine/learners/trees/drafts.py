@@ -37,7 +37,7 @@ class Drafts(NamedTuple):
         return np.count_nonzero(self.literals >= 0, axis=1)
 
     def take(self, rules: Ints | Flags) -> "Drafts":
-        return Drafts(*(cells[rules] for cells in self))
+        return Drafts(self.literals[rules], self.conclusions[rules], self.cover[rules], self.right[rules])
 
     def distinct(self) -> "Drafts":
         """The first of each set of equal rules."""
@@ -58,7 +58,7 @@ class Paths:
         self.data, self.nodes = data, tree.nodes()
         self.label = np.array(data.target.cells)
         self.weight = weight * class_weight[self.label]
-        self.totals = np.bincount(self.label, self.weight)
+        self.totals = np.bincount(self.label, self.weight).astype(np.float64)
         self._majority = (tree.counts * class_weight).argmax(axis=1)
         number: dict[Formula, int] = {}
         self._paths = np.full((len(self.nodes), max(node.depth for node in self.nodes)), -1, np.int32)

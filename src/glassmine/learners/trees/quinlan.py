@@ -12,9 +12,11 @@ from glassmine.base.arrays import Codes, Flags, Floats, Ints
 from glassmine.data.bins import midpoints
 from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
+from glassmine.forms.form import decide
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import SHARE, STOP
 from glassmine.learners.method import MinLeaf, MinSplit
+from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees import gain_ratio_kernels as kernels
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import CRITERIA, Candidates, Frontier, Search
@@ -24,6 +26,7 @@ from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.stock import Stock, mean_weight
 
 MANY_LEVELS = 0.3  # per row: an input with more gains by its many branches alone
+WIDE = 101  # branches, too many for a rule each
 SIDE_SHARE = 0.1  # of the mean class: the least on either side of a numeric cut
 
 BranchLeaf = Annotated[MinLeaf, Meta(description="Fewest rows in at least two branches of a split.")]
@@ -145,6 +148,16 @@ class Grower:
 
     def ledger(self) -> Ledger | None:
         return None if self.data.in_memory else Ledger(self.stock)
+
+    def merge_leaves(self, forest: Forest, grouped: Flags, fewest: int) -> None:
+        """Under a split of ``fewest`` branches or more, make one leaf of those that predict the same class."""
+        nodes, parent = forest.preorder()
+        totals, splits = forest.totals, forest.splits.arrays
+        filled = totals.sum(axis=1) > 0
+        own = totals[np.where(filled[nodes], nodes, nodes[parent])]  # an empty leaf is like its parent
+        label, wide = np.empty(len(totals), np.int64), nodes[forest.arity[nodes] >= fewest]
+        label[nodes] = decide(own / own.sum(axis=1, keepdims=True), self.data.schema)
+        forest_kernels.merge_leaves(forest.links, splits, wide, totals, filled, label, grouped)
 
     def tree(self, forest: Forest, limits: Limits, grew: bool, smoothing: float = 0.0) -> Tree:
         """A pruned forest's first tree, within ``max_rules``. Its cuts are lowered to values that occur."""
