@@ -192,7 +192,7 @@ def test_a_tree_thousands_of_levels_deep(tmp_path):
     assert len(model.rules()) == 1200 and "a (1 of 1)" in str(model)
 
 
-@every_tree
+@pytest.mark.parametrize("method", ["cart", "c50"])  # the trees that group levels
 def test_ten_thousand_levels(method):
     level = np.random.default_rng(0).integers(0, 10_000, 50_000)
     frame = pl.DataFrame({"place": level.astype(str), "y": np.array([*"abc"])[level % 3]})
