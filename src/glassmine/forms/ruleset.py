@@ -109,7 +109,7 @@ class RuleSet(Form, frozen=True, eq=False):
     def degrees(self, block: Dataset) -> Array:
         """By [rule, row], how far each rule acts on the rows of a block. Flags, unless there are fractions."""
         truth = cache(lambda part: part.truth(block))
-        degrees = np.ones((self.size, block.n_rows), dtype=np.float64 if self.fractions else np.bool_)
+        degrees: Array = np.ones((self.size, block.n_rows), dtype=np.float64 if self.fractions else np.bool_)
         left = degrees[-1]
         for number, antecedent in enumerate(self.antecedents[:-1]):
             degree = degrees[number]

@@ -183,7 +183,9 @@ class Beam:
         span = self.rows.grid.span(column)
         own = complex_[span]
         if self.rows.grid.ordered[column] and low < high and not self.mass.any():
-            low, high = _centred(histograms[member, span][:-1].any(axis=1).nonzero()[0].tolist(), low, high)
+            low, high = _centred(
+                np.flatnonzero(histograms[member, span][:-1].any(axis=1)).tolist(), low, high
+            )
         if outside:
             own[low:high] = 0
         else:

@@ -4,13 +4,15 @@ A column's last category is "missing", and a gene with every bit set is no test.
 thread's own generator, so a result depends on nothing that ran before.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.base.kernels import kernel
+
+Whole: TypeAlias = int | np.int64  # one type to Numba, where int() would leave a word unsigned
 
 ONE = np.uint64(1)
 TESTS = 3.0  # in a new rule, on average
@@ -85,14 +87,14 @@ def _run(low: int, high: int) -> np.uint64:
 
 
 @kernel
-def _passes(gene: np.uint64, code: int) -> bool:
+def _passes(gene: np.uint64, code: Whole) -> bool:
     return bool(gene >> np.uint64(code) & ONE)
 
 
 @kernel
-def _test_around(table: Table, column: int, code: int) -> np.uint64:
+def _test_around(table: Table, column: int, code: Whole) -> np.uint64:
     """A random test that a category passes."""
-    size = table.sizes[column]
+    size, code = table.sizes[column], int(code)
     if code == size or size == 1:
         return table.whole[column]
     if table.ordered[column]:
@@ -110,7 +112,7 @@ def _varied(table: Table, column: int, gene: np.uint64) -> np.uint64:
     size = table.sizes[column]
     gene &= _run(0, size)
     if table.ordered[column] and gene:
-        low, high = np.int64(trailing_zeros(gene)), 64 - np.int64(leading_zeros(gene))
+        low, high = int(np.int64(trailing_zeros(gene))), int(64 - np.int64(leading_zeros(gene)))
         step = (1 + _below(1 + _below(4))) * (2 * _below(2) - 1)
         if low > 0 and (high == size or _below(2)):
             low = min(max(low + step, 0), high - 1)
@@ -129,7 +131,7 @@ def _copy(source: Array, genes: Array) -> None:
 
 
 @kernel
-def _rule_around(table: Table, place: int, genes: Array) -> None:
+def _rule_around(table: Table, place: Whole, genes: Array) -> None:
     """A random rule that covers a row; for place -1, one that covers no row in particular."""
     _copy(table.whole, genes)
     for _ in range(1 + _below(int(2 * TESTS) - 1)):
@@ -149,7 +151,7 @@ def draw_rules(table: Table, places: Ints, genes: Array, seed: int) -> None:
 
 
 @kernel
-def _some_place(string: Array) -> int:
+def _some_place(string: Array) -> Whole:
     """A random set bit, or -1."""
     start = _below(len(string))
     for i in range(len(string)):
@@ -163,14 +165,14 @@ def _some_place(string: Array) -> int:
 
 
 @kernel
-def _narrowed(table: Table, genes: Array, column: int, code: int) -> None:
+def _narrowed(table: Table, genes: Array, column: int, code: Whole) -> None:
     """Add a random test that a category passes, unless that would leave nothing."""
     gene = genes[column] & _test_around(table, column, code)
     genes[column] = gene if gene else genes[column]
 
 
 @kernel
-def _mutate(table: Table, pool: Pool, rules: Ints, length: int, place: int, new: int) -> int:
+def _mutate(table: Table, pool: Pool, rules: Ints, length: int, place: Whole, new: int) -> int:
     """Change a list in one way, which may make rule ``new``; return its length. It misjudges row ``place``."""
     genes, columns, way = pool.genes[new], len(table.sizes), np.random.random()
     culprit = 0  # the position of the rule that decides the row
@@ -342,7 +344,7 @@ def _add_copy(people: Population, rule: int) -> None:
 
 
 @kernel
-def add_rule(table: Table, people: Population, genes: Array, head: int) -> None:
+def add_rule(table: Table, people: Population, genes: Array, head: Whole) -> None:
     people.state[FREE] -= 1
     rule = people.free[int(people.state[FREE])]
     _copy(genes, people.genes[rule])

@@ -109,7 +109,7 @@ class Grid:
     def of(cls, data: TrainingSet, cuts: Callable[[Column], Floats], most: int = MOST_CATEGORIES) -> "Grid":
         return cls(scale_of(column, cuts, most) for column in data.inputs)
 
-    def span(self, column: int) -> slice:
+    def span(self, column: int | np.intp) -> slice:
         return slice(self.offsets[column], self.offsets[column + 1])
 
     def tested(self, complexes: Array) -> Flags:

@@ -46,9 +46,13 @@ class Generation:
     def __init__(self, rows: Rows, size: int, longest: int) -> None:
         self.rows = rows
         self.strings = np.tile(rows.everything, (2 * size + 1, 1))  # fired, then wrong, then every row
-        numbers = np.zeros((2, size), dtype=np.int64)
+        lengths, conditions = np.zeros((2, size), dtype=np.int64)
         self.lists = Lists(
-            np.zeros((size, longest), dtype=np.int64), *numbers, self.strings[size:-1], self.strings[:size]
+            np.zeros((size, longest), dtype=np.int64),
+            lengths,
+            conditions,
+            self.strings[size:-1],
+            self.strings[:size],
         )
 
     def measure(self, mix: Floats, default: int) -> Floats:
