@@ -24,12 +24,14 @@ from glassmine.studio.views import Views
 FRAMES = """async (zooming) => {
   const area = document.getElementById("canvas");
   const send = (Kind, name, more) => area.dispatchEvent(new Kind(name, { clientX: 500, clientY: 100, ...more }));
-  const times = [];
+  const [times, views] = [[], new Set()];
   for (let i = 0; i <= 120; i++) {
     if (zooming) send(WheelEvent, "wheel", { deltaY: i < 60 ? -40 : 40 });
     else send(PointerEvent, "pointermove", { clientX: 510 + 200 * Math.sin(i / 10) });
     times.push(await new Promise(requestAnimationFrame));
+    views.add(document.getElementById("plane").style.transform);
   }
+  if (views.size < 50) throw new Error("The tree did not move.");
   return times.slice(1).map((time, i) => (time - times[i]) / 1000);
 }"""
 

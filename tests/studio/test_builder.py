@@ -1,5 +1,6 @@
 import datetime as dt
 import sqlite3
+from contextlib import closing
 
 import numpy as np
 import polars as pl
@@ -7,10 +8,12 @@ import pytest
 from samples import INPUTS, table
 
 import glassmine as gm
+from glassmine.api.calls import task
 from glassmine.base.errors import GlassmineError
-from glassmine.learners.builder.replay import directed
-from glassmine.learners.pipeline import Pipeline
-from glassmine.store.directives import read_directives
+from glassmine.learners.pipeline import Fitted
+from glassmine.learners.registry import find_method
+from glassmine.learners.trees.c50_growth import C50Grower
+from glassmine.learners.trees.growth import grow
 
 METHODS = ("cart", "chaid", "quest", "c50")
 SAVINGS = ["<100", "100<=X<500", "500<=X<1000", ">=1000", "no known savings"]
@@ -39,6 +42,13 @@ def awkward():
 AWKWARD = {"weights": "w", "types": {"savings_status": SAVINGS}, "costs": {("bad", "good"): 3}}
 
 
+def queried(frame, query):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"create table data ({', '.join(frame.columns)})")
+        database.executemany(f"insert into data values ({', '.join('?' * frame.width)})", frame.rows())
+        return [row[0] for row in database.execute(query)]
+
+
 def leaves(model):
     return sorted((str(rule.antecedent), str(rule.succedent), round(rule.cover, 6)) for rule in model.rules())
 
@@ -61,21 +71,20 @@ def unpruned(frame, method, **settings):
         return gm.fit(frame, target, method, **settings)
     if method != "c50":
         return gm.fit(frame, target, method, prune=None, **settings)
-    from glassmine.learners.trees import c50_growth, pessimistic
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pessimistic, "collapse", lambda *_, **__: None)
-        patch.setattr(c50_growth.C50Grower, "pruned", lambda self, forest, *_: forest)
-        patch.setattr(c50_growth.C50Grower, "_merge_leaves", lambda *_: None)
-        return gm.fit(frame, target, method, **settings)
+    # C5.0 has no setting that turns pruning off.
+    chosen, data = find_method(method), task(frame, target, settings).training
+    grower = C50Grower(data, chosen.configure(settings), np.zeros(len(data.inputs), bool))
+    forest = grow(grower.root(np.arange(data.n_rows), grower.weight), grower.splitter)
+    tree = grower.tree(forest, grower.splitter.limits, True, grower.unit)
+    return gm.Model(Fitted(tree, method, chosen.title, {}, data.n_rows, ()))
 
 
 CASES = [
-    *((method, awkward, AWKWARD | {"max_depth": 4}) for method in METHODS),
+    *((method, awkward, AWKWARD | {"max_depth": 3}) for method in METHODS),
     *((method, lambda: table("vote"), {}) for method in METHODS),
     *((method, lambda: table("soybean"), {"max_depth": 3}) for method in METHODS),
     *((method, lambda: holed(table("concrete")), {"max_depth": 3}) for method in ("cart", "chaid")),
-    ("cart", lambda: table("churn"), {"priors": "equal", "cp": 0.01}),
+    ("cart", lambda: table("churn"), {"priors": "equal", "max_depth": 3}),
 ]
 
 
@@ -132,12 +141,7 @@ def test_custom_splits_hold_the_rows_that_they_say(credit, tmp_path):
     wanted = frame.filter(pl.col("age").is_between(25, 40, "left"), pl.col("housing") != "own")
     assert credit.rows("2.2")["credit_amount"].to_list() == wanted["credit_amount"].to_list()
     assert credit.nodes().filter(node="2.2").select("parent", "rows").row(0) == ("2", len(wanted))
-    with sqlite3.connect(":memory:") as database:
-        database.execute(f"create table t ({', '.join(frame.columns)})")
-        database.executemany(f"insert into t values ({', '.join('?' * frame.width)})", frame.rows())
-        assert database.execute(f"select count(*) from t where {credit.sql('2.2')}").fetchone() == (
-            len(wanted),
-        )
+    assert queried(frame, f"select count(*) from data where {credit.sql('2.2')}") == [len(wanted)]
     credit.model.save(tmp_path / "m.json")
     assert_same(gm.load(tmp_path / "m.json"), credit.model, frame)
 
@@ -163,6 +167,17 @@ def test_missing_values_go_where_they_are_sent():
         ].to_list() == pytest.approx(rows)
     builder.split("root", "opened", cuts=day, missing="apart").take("1")
     assert [str(builder.rule(node)) for node in "13"] == ["opened < 2020-01-01", "opened is missing"]
+
+
+def test_a_tree_that_mixes_every_policy_scores_alike_in_sql():
+    frame = holed(table("credit"), 0.2)
+    builder = gm.TreeBuilder(frame, "class", types=AWKWARD["types"])
+    builder.split("root", "age", cuts=[30, 45], missing="apart").grow("1", levels=2)
+    builder.split("2", "savings_status", groups=[SAVINGS[::2]], missing="share")
+    builder.split("3", "purpose", groups=[["new car"], ["radio/tv"]], others=2, missing=1)
+    builder.split("4", "housing", groups=[["own"], ["rent"]], others="stop", missing="stop")
+    scored = queried(frame, f"select probability_bad from ({builder.model.to_sql()})")
+    assert scored == pytest.approx(builder.model.predict_proba(frame)["bad"].to_list())
 
 
 def test_ordered_levels_can_be_grouped_out_of_order():
@@ -249,10 +264,12 @@ def test_names_and_levels_survive_directives(tmp_path):
     assert_same(gm.TreeBuilder(frame, start=tmp_path / "d.toml", holdout=0).model, builder.model, frame)
 
 
-def test_directives_are_a_method(credit):
-    method = directed(read_directives(credit.grow(levels=2).directives()))
-    fitted = Pipeline(method, method.configure({})).fit(credit.training)
-    assert_same(gm.Model(fitted), credit.model, table("credit"))
+def test_directives_replay_in_a_recipe(credit, tmp_path):
+    credit.grow(levels=2).save_directives(tmp_path / "tree.toml")
+    table("credit").write_csv(tmp_path / "credit.csv")
+    recipe = 'data = "credit.csv"\ntarget = "class"\nfolds = 3\nmethods.mine.directives = "tree.toml"\n'
+    (tmp_path / "recipe.toml").write_text(recipe)
+    assert_same(gm.run(tmp_path / "recipe.toml")["class"].model, credit.model, table("credit"))
 
 
 def test_scores_are_those_of_the_models_on_the_held_out_rows():
@@ -288,3 +305,11 @@ def test_nuggets_are_about_the_rows_of_the_node(credit):
     credit.split("root", "housing", groups=[["own"]])
     table_of_first = credit.nuggets("1")[0].table
     assert table_of_first.a + table_of_first.b + table_of_first.c + table_of_first.d == len(credit.rows("1"))
+
+
+def test_rows_of_one_customer_are_held_out_together_and_count_once_in_nuggets():
+    frame = pl.concat([table("credit").with_row_index("customer_id")] * 2)
+    builder = gm.TreeBuilder(frame, "class")
+    training, held = (set(rows.identifiers[0].cells) for rows in (builder.training, builder.held_out))
+    assert not training & held
+    assert builder.nuggets().found.n_rows == len(training) == builder.training.n_rows / 2

@@ -1,6 +1,5 @@
 """The studio in Chromium. Every test also fails on anything in the console."""
 
-import sqlite3
 from collections import Counter
 
 import polars as pl
@@ -114,11 +113,7 @@ def test_a_tree_is_built_reloaded_and_downloaded(serve, visit, tmp_path):
 
     replayed = gm.TreeBuilder(table("churn"), start=fetched(page, "directives", tmp_path))
     assert str(replayed.model) == str(model)
-    with sqlite3.connect(":memory:") as database:
-        database.execute(f"create table data ({', '.join(held.columns)})")
-        database.executemany(f"insert into data values ({', '.join('?' * held.width)})", held.rows())
-        scored = database.execute(fetched(page, "sql", tmp_path).read_text())
-        assert [row[0] for row in scored] == predicted.tolist()
+    assert fetched(page, "sql", tmp_path).read_text() == model.to_sql()
     assert "international_plan" in fetched(page, "picture", tmp_path).read_text()
     assert all(risk in fetched(page, "report", tmp_path).read_text() for risk in risks)
 

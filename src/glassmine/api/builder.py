@@ -18,14 +18,17 @@ from glassmine.base.notices import collected, note, silenced, warn
 from glassmine.base.threads import threads
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.data.options import Roles
 from glassmine.data.prepare.learning import learn
+from glassmine.data.prepare.population import Plan, Task
 from glassmine.data.read import Source
+from glassmine.data.roles import is_constant
 from glassmine.data.schema import level_text
 from glassmine.evaluation.assessment import Assessment
 from glassmine.evaluation.nodes import node_paths, node_table, on_other_rows
 from glassmine.evaluation.outcomes import Outcomes
 from glassmine.evaluation.scores import ACCURACY, AUC, COST, MAE, RMSE
-from glassmine.evaluation.validation import HOLDOUT, Validation, make_plan
+from glassmine.evaluation.validation import HOLDOUT, Validation, grouping, make_plan
 from glassmine.forms.tree import Tree
 from glassmine.learners.builder import replay
 from glassmine.learners.builder.advisers import adviser_for, advising_method, nearest_adviser
@@ -102,7 +105,7 @@ class TreeBuilder:
             }
         if target is None:
             raise GlassmineError("Name the `target` to predict, or give a tree to `start` from.")
-        self.method, self._n_jobs = advising_method(method or "cart"), n_jobs
+        self.method, self._n_jobs, self._groups = advising_method(method or "cart"), n_jobs, groups
         with threads(n_jobs), collected() as notices:
             job = task(data, target, settings, [self.method])
             require_suitable(self.method, job.training.schema)
@@ -125,7 +128,7 @@ class TreeBuilder:
     def candidates(self, node: object = "root") -> pl.DataFrame:
         """The method's best split on each input, best first. ``advised`` marks the one that it would take."""
         offers = self.offers(node)
-        layout = {"column": pl.String, "branches": pl.List(pl.String), "advised": pl.Boolean}
+        layout: dict[str, Any] = {"column": pl.String, "branches": pl.List(pl.String), "advised": pl.Boolean}
         rows = [(o.split.column, [str(n.condition) for n in o.stump.nodes()[1:]], o.advised) for o in offers]
         figures = [{name: cells[0] for name, cells in o.stump.statistics.items()} for o in offers]
         table = pl.DataFrame(rows, schema=layout, orient="row")
@@ -173,19 +176,22 @@ class TreeBuilder:
     def nuggets(self, node: object = "root") -> "Findings":
         """Strong, short rules about the target among the training rows that mostly belong to a node."""
         from glassmine.api.findings import Findings
-        from glassmine.data.roles import is_constant
-        from glassmine.learners.guha.nuggets import find_nuggets
+        from glassmine.study.nuggets import nuggets_of
 
-        (row, weight), data = self.members(node), self.workshop.data
-        own = data.take(np.sort(row[weight >= data.row_weights()[row] / 2]))
-        inputs = [column for column in own.inputs if not is_constant(column)]
-        if is_constant(own.target) or not inputs:
+        path, raw = self._path(node), self.training
+        below = np.array([other[: len(path)] == path for other in self._nodes])
+        with silenced():
+            row, end, share = self.tree.reach(self.model.fitted.prepared(raw))
+            own = raw.take(np.flatnonzero(np.bincount(row, share * below[end]) >= 0.5))
+            tie = grouping(own, self._groups)[0]
+        if is_constant(own.target) or all(map(is_constant, own.inputs)):
             raise GlassmineError("The rows of this node are too much alike to hold any nugget.")
-        own = replace(
-            own.with_inputs(inputs), positive=own.positive if own.positive in own.schema.classes else None
-        )
+        aside = () if tie is None or tie.name in own else (tie,)
+        rows = replace(own, columns=(*aside, *own.columns), chosen=frozenset(own.names))
+        positive = own.positive if own.positive in own.schema.classes else None
+        part = Task(rows, Roles(exclude=[column.name for column in aside], positive=positive), own, Plan())
         with threads(self._n_jobs):
-            return Findings(find_nuggets(own, self._pipeline.settings.random_state))
+            return Findings(nuggets_of(part, tie and tie.name, self._pipeline.settings.random_state))
 
     # Editing
 

@@ -119,7 +119,8 @@ class Desk:
                 f"Another studio has saved its work in {self.file.name}, so this edit was not made. "
                 "Restart this studio to go on from that work, or give it its own file with --session."
             )
-        (drafts, position), room, kept = self.builder.history, MOST_SAVED, []
+        (drafts, position), room = self.builder.history, MOST_SAVED
+        kept: list[int] = []
         for i in sorted(range(len(drafts)), key=lambda i: abs(i - position)):
             room -= len(drafts[i].splits) + 1
             if room < 0 and len(kept) > 2:

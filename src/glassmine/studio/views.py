@@ -139,7 +139,7 @@ class Views:
         width, inside = len(self.data.schema.classes), bins >= 0
         bins, target, weight = bins[inside], target[inside], weight[inside]
         cells, parts = (bins * width + target, weight) if width else (bins, weight * target)
-        sums = np.bincount(cells, parts, size * (width or 1)).reshape(size, -1).tolist()
+        sums: list[Any] = np.bincount(cells, parts, size * (width or 1)).reshape(size, -1).tolist()
         return list(map(self._mix, np.bincount(bins, weight, size).tolist(), sums))
 
     def _histogram(self, cells: Floats, start: Directive, target: Array, weight: Floats) -> View:

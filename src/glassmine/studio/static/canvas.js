@@ -2,7 +2,7 @@
 
 const CARD = { width: 216, height: 100, across: 16, down: 46 };
 const MOST_CARDS = 600; // a larger tree opens with its lightest branches collapsed
-const READABLE = 0.62; // the least scale at which the view follows the tree unasked
+const READABLE = 0.58; // the least scale at which the view follows the tree unasked
 
 const canvas = {
   nodes: new Map(),

@@ -18,7 +18,7 @@ function drawSummary() {
     byId("summary"),
     h("p.brand", {}, node.above ? `Node ${node.id}` : "Root"),
     h("h2", { title: node.condition }, glued(node.condition)),
-    h("p.muted", {}, `${counted(node.train.rows, "training row")} (${share}). Predicts `, h("b", {}, verdict), "."),
+    h("p.muted", {}, `${counted(node.train.rows, "row")} (${share}). Predicts `, h("b", {}, verdict), "."),
     h("p.muted", { title: evidence(node.statistics) }, node.children.length ? ["Split on ", h("b", {}, node.column), `: ${evidence(node.statistics)}`] : "A leaf: not split."),
   );
   byId("prune").disabled = !node.children.length;
@@ -155,7 +155,7 @@ async function nuggetsPanel(node) {
     h(
       "li.offer",
       {},
-      h("div", {}, h("span.muted", {}, "if "), nugget.if, h("span.muted", {}, " then "), h("b", {}, nugget.then)),
+      h("div", {}, h("span.muted", {}, "if "), glued(nugget.if), h("span.muted", {}, " then "), h("b", {}, nugget.then)),
       h("div.muted.small", {}, h("b", {}, percent(nugget.right)), ` of ${counted(nugget.rows, "row")}, against ${percent(nugget.overall)} in the whole node`),
     );
   return [
