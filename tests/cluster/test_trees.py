@@ -75,9 +75,6 @@ def test_every_tree_is_the_same_with_weights_and_blanks(client, folder, method, 
     ("method", "settings"),
     [
         ("c50-boost", {}),
-        ("c50-rules", {}),
-        ("c45-rules", {}),
-        ("soft-tree", {}),
         ("c50", {"winnow": True}),
         ("c50", {"soft_thresholds": True}),
         ("cart", {"softness": 0.1, "prune": None}),
@@ -86,6 +83,16 @@ def test_every_tree_is_the_same_with_weights_and_blanks(client, folder, method, 
 def test_trees_that_need_their_rows_say_so(client, folder, method, settings):
     with pytest.raises(gm.GlassmineError, match=r"cannot run over partitions\. Set `sample`"):
         gm.fit(folder(table("diabetes"), 1), "class", method, cluster=client, max_depth=2, **settings)
+
+
+def test_short_partitions_are_joined(client, tmp_path):
+    frame, target = holed("diabetes")
+    for i, part in enumerate(frame.iter_slices(45)):
+        part.write_parquet(tmp_path / f"{i}.parquet")
+    options = {"weights": "weight", "max_depth": 3, "prune_folds": 3}
+    ours, expected = (gm.fit(tmp_path, target, cluster=c, **options) for c in (client, None))
+    assert_same_tree(ours, expected)
+    np.testing.assert_allclose(ours.form.complexity["cv_risk"], expected.form.complexity["cv_risk"])
 
 
 def steps(n_rows):

@@ -26,7 +26,7 @@ from glassmine.evaluation.reduction import Reduction, reduce_inputs
 from glassmine.evaluation.trials import Arena, Contestant
 from glassmine.evaluation.validation import Validation, make_plan, settled
 from glassmine.learners.method import Seed, converted
-from glassmine.learners.pipeline import Pipeline
+from glassmine.learners.pipeline import COUNTING, Pipeline
 from glassmine.learners.registry import require_suitable
 from glassmine.study import leaderboard, lineup
 
@@ -37,7 +37,8 @@ if TYPE_CHECKING:
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
 
 COMPARING = 0.75  # the share of `time` after which unfinished methods are given up
-ROWS_OVER_LEAF = 10_000
+ROWS_OVER_LEAF = 5_000
+SURE_ROWS = 1_000_000  # from which a split that passes `cp` needs no cross-validation
 SETTINGS = (
     *option_names(),
     *Validation.__struct_fields__,
@@ -172,8 +173,8 @@ def compared(
     training = _without_groups(job.training, wishes.groups)
     if not entries:
         entries = lineup.suited(training, everything=methods == "all")
-        if not training.in_memory and "min_leaf" not in options:
-            entries = _with_bounded_trees(entries, training.n_rows)
+        if not training.in_memory:
+            entries = _for_partitions(entries, training.n_rows, options)
     entries = lineup.with_shared(entries, options, SETTINGS)
     entries = lineup.knowing(entries, training.schema)
     contestants = {label: _contestant(entry, job, seed) for label, entry in entries.items()}
@@ -213,15 +214,27 @@ def _validation(options: dict[str, Any]) -> Validation:
     return Validation(**{field.name: converted(field.name, value, field.type) for field, value in given})
 
 
-def _with_bounded_trees(entries: dict[str, lineup.Entry], n_rows: int) -> dict[str, lineup.Entry]:
-    """These trees grow with the rows, and over partitions each of their nodes is a table to be sent."""
-    least, names = n_rows // ROWS_OVER_LEAF, [name for name in ("c50", "c45", "id3") if name in entries]
-    if least <= 2 or not names:
-        return entries
-    note(
-        f"Over partitions, `min_leaf` is {least:,} for {joined(names)}, so that the tree does not grow with the rows."
-    )
-    return entries | {name: entries[name]._replace(settings={"min_leaf": least}) for name in names}
+def _for_partitions(
+    entries: dict[str, lineup.Entry], n_rows: int, given: Mapping[str, Any]
+) -> dict[str, lineup.Entry]:
+    """The usual methods, without what grows with the rows or buys nothing on so many. The user's settings win."""
+    if others := [name for name in entries if name not in COUNTING]:
+        note(
+            f"Left out, as they cannot run over partitions: {joined(others)}. To compare them too, set `sample`."
+        )
+    entries = {name: entry for name, entry in entries.items() if name in COUNTING}
+    wishes: dict[str, dict[str, Any]] = {}
+    if "min_leaf" not in given and (least := n_rows // ROWS_OVER_LEAF) > 2:  # each node is a table to be sent
+        wishes |= {name: {"min_leaf": least} for name in ("c50", "c45", "id3")}
+    if not given.keys() & {"prune", "prune_folds", "cp"} and n_rows >= SURE_ROWS:
+        wishes |= {name: {"prune": "cp"} for name in ("cart", "quest", "sdr-tree")}
+    wishes = {name: own for name, own in wishes.items() if name in entries}
+    if wishes:
+        said = [
+            f"{name} has `{key}` = {value!r}" for name, own in wishes.items() for key, value in own.items()
+        ]
+        note(f"To save time over partitions, {joined(said)}. Methods named in `methods` keep their defaults.")
+    return entries | {name: entries[name]._replace(settings=own) for name, own in wishes.items()}
 
 
 def _without_groups(training: TrainingSet, groups: str | None) -> TrainingSet:

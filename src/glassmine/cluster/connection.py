@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from importlib import metadata
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from glassmine.base.errors import GlassmineError, optional
@@ -36,26 +38,36 @@ def connected(cluster: object) -> Iterator[None]:
             yield
 
 
-def _client(cluster: object, stack: ExitStack) -> "Client":
+@contextmanager
+def local_client(n_workers: int, **worker_options: Any) -> Iterator["Client"]:
+    """Workers on loopback. What they put on disk goes with them."""
     from distributed import Client, SubprocessCluster
+
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with TemporaryDirectory(prefix="glassmine-") as home:
+        # Unlike LocalCluster, this does not run the user's script again in each worker.
+        cluster = SubprocessCluster(
+            host="127.0.0.1",
+            n_workers=n_workers,
+            threads_per_worker=1,
+            scheduler_kwargs=quiet | {"scheduler_file": str(Path(home) / "scheduler.json")},
+            worker_kwargs=quiet | {"local_directory": home} | worker_options,
+            silence_logs=logging.ERROR,
+        )
+        with cluster, Client(cluster, set_as_default=False) as client:
+            client.wait_for_workers(n_workers, STARTING)
+            yield client
+
+
+def _client(cluster: object, stack: ExitStack) -> "Client":
+    from distributed import Client
 
     if isinstance(cluster, Client):
         if cluster.status != "running":
             raise GlassmineError("The Dask client given as `cluster` is closed. Give an open one.")
         return cluster
     if isinstance(cluster, str) and cluster == "local":
-        # Unlike LocalCluster, this does not run the user's script again in each worker.
-        local = SubprocessCluster(
-            host="127.0.0.1",
-            n_workers=thread_count(),
-            threads_per_worker=1,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            worker_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.ERROR,
-        )
-        client = stack.enter_context(Client(stack.enter_context(local), set_as_default=False))
-        client.wait_for_workers(thread_count(), STARTING)
-        return client
+        return stack.enter_context(local_client(thread_count()))
     found = _ADDRESS.fullmatch(cluster) if isinstance(cluster, str) else None
     if found is None or int(found["port"]) > 65535:
         raise GlassmineError(

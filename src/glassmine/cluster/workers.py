@@ -13,6 +13,7 @@ from weakref import WeakSet
 import numpy as np
 from distributed import Client, Future, KilledWorker, get_worker
 
+from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import silenced
 from glassmine.base.threads import checkpoint, threads
@@ -22,7 +23,9 @@ S = TypeVar("S")
 T = TypeVar("T")
 U = TypeVar("U")
 
-FAN_IN = 8  # answers that one task joins
+FAN_IN = 4  # answers that one task joins
+PROGRAM = 300e6  # bytes of a worker that has loaded its libraries and kernels
+SPILL = 0.6
 
 
 class Workers:
@@ -32,9 +35,10 @@ class Workers:
         self.client = client
         described = client.scheduler_info(n_workers=-1)["workers"].values()
         self.threads: int = sum(worker["nthreads"] for worker in described)
-        self.memory: float = min(
-            (w["memory_limit"] or np.inf) / w["nthreads"] for w in described
-        )  # a thread's
+        limits = [(worker["memory_limit"] or np.inf, worker["nthreads"]) for worker in described]
+        self.memory: float = min(max(limit - PROGRAM, 0) / threads for limit, threads in limits)  # a thread's
+        # Dask spills results beyond SPILL of the limit, and does not count the program itself.
+        self._bulk: float = 1 / max(1 - PROGRAM / (SPILL * min(limits)[0]), 0.1)
         self._made: WeakSet[Future[Any]] = WeakSet()
         self._shared: dict[int, tuple[object, Future[Any]]] = {}
 
@@ -49,12 +53,16 @@ class Workers:
         futures = self.submit(job, [[self._shared[id(shared)][1]] * len(boxes), boxes])
         return [partial(_awaited, future) for future in futures]
 
-    def submit(self, function: Callable[..., Any], sources: Sequence[Sequence[Any]]) -> list[Future[Any]]:
+    def submit(
+        self, function: Callable[..., Any], sources: Sequence[Sequence[Any]], kept: bool = False
+    ) -> list[Future[Any]]:
         """A task for each position of the sources, which are boxes or futures."""
         checkpoint()
         with warnings.catch_warnings(), _explained():
             warnings.filterwarnings("ignore", "Sending large graph")  # the price of lineage
-            futures = self.client.map(_Task(function), *sources, key="glassmine", pure=False)
+            futures = self.client.map(
+                _Task(function, self._bulk if kept else 1.0), *sources, key="glassmine", pure=False
+            )
         self._made.update(futures)
         return futures
 
@@ -93,7 +101,16 @@ class Remote(Parts[T]):
         )
 
     def kept(self) -> "Remote[T]":
-        return self.workers.parts(self._started())  # type: ignore[arg-type]
+        return self.workers.parts(self.workers.submit(self.function, self.sources, kept=True))  # type: ignore[arg-type]
+
+    def merged(self, join: Callable[[list[T]], T], room: float) -> "Remote[T]":
+        count = int(min(self.workers.memory / room, len(self) / (4 * self.workers.threads)))
+        if count < 2:
+            return self
+        parts = self._started()
+        groups = [parts[at : at + count] for at in range(0, len(parts), count)]
+        futures = self.workers.submit(lambda boxes: join([box.value for box in boxes]), [groups], kept=True)
+        return self.workers.parts(futures)  # type: ignore[arg-type]
 
     def each(self, measure: Callable[[T], U]) -> list[U]:
         return self.workers.gather(self.map(measure)._started())
@@ -116,11 +133,12 @@ class Remote(Parts[T]):
 class Box:
     """A value that Dask does not look into, and whose size it learns, so that it knows what to put on disk."""
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
+    def __init__(self, value: Any, bulk: float = 1.0) -> None:
+        self.value, self.bulk = value, bulk
 
     def __sizeof__(self) -> int:
-        return _size(self.value, set())
+        size = _size(self.value, set())
+        return size + round(min((self.bulk - 1) * size, PROGRAM / 3))
 
 
 def _size(value: object, seen: set[int]) -> int:
@@ -146,8 +164,8 @@ def _version() -> str:
 class _Task:
     """Dask's threads run tasks side by side, so each task has one."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function, self.version = function, _version()
+    def __init__(self, function: Callable[..., Any], bulk: float) -> None:
+        self.function, self.bulk, self.version = function, bulk, _version()
 
     def __call__(self, *arguments: Any) -> Box:
         if _version() != self.version:  # it joined after the others were checked
@@ -155,8 +173,8 @@ class _Task:
                 f"This is glassmine {self.version}, but the worker {get_worker().name} has {_version()}. "
                 "Install the same version on every worker."
             )
-        with threads(1), silenced():
-            return Box(self.function(*(a.value if isinstance(a, Box) else a for a in arguments)))
+        with threads(1), serial_blas(), silenced():
+            return Box(self.function(*(a.value if isinstance(a, Box) else a for a in arguments)), self.bulk)
 
 
 def _same(value: T) -> T:

@@ -41,6 +41,10 @@ class Parts(Generic[T]):
         """The same, worked out once and held for as long as the result is referred to."""
         return self
 
+    def merged(self, join: Callable[[list[T]], T], room: float) -> "Parts[T]":
+        """Fewer and longer parts, as far as the workers' memory allows if each of these needs ``room`` bytes."""
+        return self
+
     def each(self, measure: Callable[[T], U]) -> list[U]:
         """Every part's answer. For more than a few numbers from each, ``combine`` them."""
         return [measure(value) for value in self._values]

@@ -11,7 +11,7 @@ import numpy as np
 
 from glassmine.base.notices import silenced
 from glassmine.base.pool import current_pool
-from glassmine.base.threads import parallel_map
+from glassmine.base.threads import parallel_map, threads
 from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.roles import is_constant
@@ -111,7 +111,8 @@ class Arena:
 
     def trial(self, contestants: Sequence[Contestant], done: Callable[[float], None]) -> Trial:
         """``contestants`` has one for each of ``jobs``. ``done`` hears of each fit."""
-        return _trial(parallel_map(lambda job: (self._job(job), done(1))[0], enumerate(contestants)))
+        with threads(None if self.whole.in_memory else 1):  # one fit over partitions keeps every worker busy
+            return _trial(parallel_map(lambda job: (self._job(job), done(1))[0], enumerate(contestants)))
 
     def _job(self, job: tuple[int, Contestant]) -> Fold | Predictor:
         split, contestant = self.jobs[job[0]], job[1]

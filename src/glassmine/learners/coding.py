@@ -1,7 +1,9 @@
 """Learning a coding from training rows: medians, scales, and which levels get a column."""
 
-from collections.abc import Mapping
-from typing import Annotated, NamedTuple
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Annotated, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from msgspec import Meta
@@ -13,7 +15,10 @@ from glassmine.base.threads import parallel_map
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.selection import selected
 from glassmine.forms.coding import BLOCK, Coding, Indicator, Number
+
+T = TypeVar("T")
 
 MaxLevels = Annotated[
     int, Meta(ge=2, description="Most levels of an input that are told apart; rarer ones are pooled.")
@@ -49,6 +54,34 @@ def moments(values: Floats, weights: Floats | None) -> Moments:
     return Moments(mean * peak, float(np.sqrt(np.average(scaled, weights=weights))) * peak)
 
 
+Weighed: TypeAlias = tuple[float, Moments]  # some values' weight, and their moments
+
+
+def weighed(values: Floats, weights: Floats | None) -> Weighed:
+    if not len(values):
+        return 0.0, Moments(0.0, 0.0)
+    return float(len(values) if weights is None else weights.sum()), moments(values, weights)
+
+
+def pooled(one: Weighed, other: Weighed) -> Weighed:
+    """The same of two sets of values together."""
+    (w, (mean, sd)), (v, (second, also)) = one, other
+    if not (w and v):
+        return one if w else other
+    p, q, gap = w / (w + v), v / (w + v), second - mean
+    return w + v, Moments(mean + q * gap, math.hypot(p**0.5 * sd, q**0.5 * also, (p * q) ** 0.5 * gap))
+
+
+def target_moments(data: TrainingSet) -> Moments:
+    return data.parts.combine(lambda part: weighed(part.target.cells, part.weights), pooled)[1]
+
+
+def mean_weight(data: TrainingSet) -> float:
+    if data.weights is None:
+        return 1.0
+    return float(data.parts.total(lambda part: part.row_weights().sum())) / data.n_rows
+
+
 def learn_coding(data: TrainingSet, max_levels: int, references: Mapping[str, str] | None = None) -> Coding:
     """Standardised numbers and an indicator for each level. An input that does not vary gets no column.
 
@@ -56,20 +89,21 @@ def learn_coding(data: TrainingSet, max_levels: int, references: Mapping[str, st
     one named there, or else the first.
     """
 
-    if data.schema.regression and (peak := np.abs(data.target.cells).max()) > LARGEST_TARGET:
+    if data.schema.regression and (peak := max(map(abs, data.target.extremes))) > LARGEST_TARGET:
         raise GlassmineError(
             f"{quoted(data.target.name)} reaches {peak:.3g}, and beyond {LARGEST_TARGET:g} this method's "
             "predictions could overflow. Give it in larger units, or remove the values that stand for blanks."
         )
 
-    def code(index: int) -> list[Number | Indicator]:
-        column = data.inputs[index]
+    fills = _medians(data)
+    groups: list[list[Number | Indicator]] = []
+    summaries = data.parts.combine(partial(_summaries, fills), lambda a, b: list(map(_both, a, b)))
+    for index, (column, (totals, (_, spread))) in enumerate(zip(data.inputs, summaries, strict=True)):
         if column.field.categorical:
-            return [*_levels(index, column, data.weights, max_levels, references)]
-        return _number(index, column, data.weights)
-
+            groups.append([*_levels(index, column, totals, max_levels, references)])
+        else:
+            groups.append(_number(index, column, fills[index], spread, totals) if index in fills else [])
     indices = range(len(data.inputs))
-    groups = parallel_map(code, indices) if data.n_rows > BLOCK else [code(index) for index in indices]
     columns = [column for group in groups for column in group]
     if len(columns) > MOST_COLUMNS:
         widest = max(indices, key=lambda index: len(groups[index]))
@@ -90,40 +124,71 @@ def _missing_term(column: Column) -> str:
     return f"{column.name} is missing"
 
 
-def _number(index: int, column: Column, weights: Floats | None) -> list[Number | Indicator]:
-    missing = column.missing
-    blanks = int(np.count_nonzero(missing))
-    if blanks == len(missing):
-        return []
-    values = np.clip(column.cells, -HUGE, HUGE)
-    known = ~missing if blanks else slice(None)
-    fill = _median(values[known], None if weights is None else weights[known])
-    values[missing] = fill
-    mean, sd = moments(values, weights)
+def _each(data: TrainingSet, measure: Callable[[int], T], indices: Sequence[int]) -> list[T]:
+    return parallel_map(measure, indices) if data.n_rows > BLOCK else list(map(measure, indices))
+
+
+Summary: TypeAlias = tuple[Floats, Weighed]  # the weight of missing cells and of each level, or of the rest
+
+
+def _summaries(fills: Mapping[int, float], part: TrainingSet) -> list[Summary]:
+    def summary(index: int) -> Summary:
+        column, nothing = part.inputs[index], weighed(np.empty(0), None)
+        if column.field.categorical:
+            return np.bincount(column.cells + 1, part.weights, len(column.field.levels) + 1) + 0.0, nothing
+        values = np.clip(column.cells, -HUGE, HUGE)
+        values[column.missing] = fills.get(index, 0.0)
+        spread = weighed(values, part.weights)
+        blank = column.n_missing if part.weights is None else part.weights[column.missing].sum()
+        return np.array([blank, spread[0] - blank]), spread
+
+    return _each(part, summary, range(len(part.inputs)))
+
+
+def _both(one: Summary, other: Summary) -> Summary:
+    return one[0] + other[0], pooled(one[1], other[1])
+
+
+def _number(
+    index: int, column: Column, fill: float, spread: Moments, totals: Floats
+) -> list[Number | Indicator]:
+    mean, sd = spread
     columns: list[Number | Indicator] = []
     if sd > 0:
         low, high = max(mean - FAR * sd, -HUGE), min(mean + FAR * sd, HUGE)
         term = column.name + _UNITS.get(column.field.kind, "")
         columns.append(Number(index, term, 0.0, fill, low, high, mean, sd))
-    if blanks >= FEW_MISSING:
-        share = float(np.average(missing, weights=weights))
+    if column.n_missing >= FEW_MISSING:
+        share = float(totals[0] / totals.sum())
         columns.append(Indicator(index, _missing_term(column), share, missing=True))
     return columns
 
 
-def _median(values: Floats, weights: Floats | None) -> float:
-    """The lower median, which is a value that occurs: a whole number, or a whole day."""
+def _medians(data: TrainingSet) -> dict[int, float]:
+    """Each numeric input's lower median, which is a value that occurs: a whole number, or a whole day."""
+    numeric = [i for i, c in enumerate(data.inputs) if not c.field.categorical and c.n_missing < data.n_rows]
+    if data.in_memory:
+        found = _each(data, lambda i: _median(data.inputs[i], data.weights), numeric)
+    else:
+        weights = data.parts.total(lambda p: [p.row_weights()[~p.inputs[i].missing].sum() for i in numeric])
+        series = data.parts.map(lambda part: [(part.inputs[i].cells, part.weights) for i in numeric])
+        found = selected(series, [(at, weight / 2) for at, weight in enumerate(weights)])
+    return {i: min(max(value, -HUGE), HUGE) for i, value in zip(numeric, found, strict=True)}
+
+
+def _median(column: Column, weights: Floats | None) -> float:
+    known = ~column.missing if column.n_missing else slice(None)
+    values = column.cells[known]
     if weights is None:
         middle = (len(values) - 1) // 2
         return float(np.partition(values, middle)[middle])
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    return float(np.quantile(values, 0.5, weights=weights[known], method="inverted_cdf"))
 
 
 def _levels(
-    index: int, column: Column, weights: Floats | None, most: int, references: Mapping[str, str] | None
+    index: int, column: Column, totals: Floats, most: int, references: Mapping[str, str] | None
 ) -> list[Indicator]:
     names = column.field.levels
-    totals = np.bincount(column.cells + 1, weights, len(names) + 1)
     blank, share = float(totals[0] / totals.sum()), totals[1:] / totals.sum()
     ranked = [level for level in np.argsort(-share, kind="stable").tolist() if share[level] > 0]
     if not ranked:
@@ -136,7 +201,7 @@ def _levels(
 
     # Missing cells have their own column if there are enough; else they join the commonest level, or, where
     # there is no reference to be mistaken for, no level. Levels that no row has go with them.
-    own = np.count_nonzero(column.missing) >= FEW_MISSING
+    own = column.n_missing >= FEW_MISSING
     host = None if own or references is None else ranked[0]
     unseen = tuple(np.flatnonzero(share == 0).tolist())
     columns = []

@@ -9,7 +9,7 @@ from glassmine.base.notices import Notice, collected
 from glassmine.base.words import quoted
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.drift import Profile, profiles
-from glassmine.data.partitioned import blaming
+from glassmine.data.partitioned import NeedsRows, blaming
 from glassmine.data.prepare.learning import Preparation, learn
 from glassmine.data.prepare.population import Plan
 from glassmine.data.prepare.workbench import every_column
@@ -17,6 +17,26 @@ from glassmine.data.schema import Field
 from glassmine.forms.form import Form, Prediction
 from glassmine.learners.method import Method, Settings
 from glassmine.learners.registry import require_suitable
+
+# The methods that see their rows only through sums over `data.parts`.
+COUNTING = (
+    "cart",
+    "c50",
+    "c45",
+    "id3",
+    "chaid",
+    "exhaustive-chaid",
+    "quest",
+    "sdr-tree",
+    "logistic",
+    "linear",
+    "mlp",
+)
+
+
+def require_counting(method: Method[Any]) -> None:
+    if method.name not in COUNTING:
+        raise NeedsRows.of(f"The method {quoted(method.name)}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +88,8 @@ class Pipeline:
 
     def fit(self, data: TrainingSet) -> Fitted:
         require_suitable(self.method, data.schema)
+        if not data.in_memory:
+            require_counting(self.method)
         with collected() as notices, blaming(f"The method {quoted(self.method.name)}"):
             prepared = learn(self.steps, data, self.settings.random_state)
             form = self.method.fit(prepared.training, self.settings)

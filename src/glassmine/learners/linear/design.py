@@ -3,18 +3,20 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from typing import TypeVar
+from functools import partial, reduce
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.threads import checkpoint, parallel_map
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.partitioned import NeedsRows
 from glassmine.forms.coding import Block, Coder, Coding
 from glassmine.learners.linear import design_kernels as kernels
 
 T = TypeVar("T")
+Target: TypeAlias = Array | Callable[[TrainingSet], Array]
 
 GROUPS = 16  # parts are summed in this many groups whatever the thread count, so rounding never varies
 ALIASED = 1e-11  # of a column's sum of squares: with less left after projection, it adds nothing
@@ -66,27 +68,24 @@ class Part:
 
 
 class Design:
-    def __init__(self, coding: Coding, data: TrainingSet, target: Array) -> None:
-        coder, weights = Coder(coding, data.schema, data), data.row_weights()
-        self.width, self.n_rows = coding.width, data.n_rows
-        self.cases, self.lightest = float(weights.sum()), float(weights.min())
-        self.parts = parallel_map(
-            lambda rows: Part(coder.block(rows), coding.width, target[rows], weights[rows]), coder.spans()
-        )
+    """``target`` is an array only for a table in memory."""
+
+    def __init__(self, coding: Coding, data: TrainingSet, target: Target) -> None:
+        self.width, self.n_rows, self.in_memory = coding.width, data.n_rows, data.in_memory
+        self.held = data.parts.map(partial(_coded, coding, target)).kept()
+        self.cases, self.lightest = data.parts.combine(_weights, lambda a, b: (a[0] + b[0], min(a[1], b[1])))
+
+    @property
+    def parts(self) -> list[Part]:
+        if not self.in_memory:
+            raise NeedsRows.of()
+        return self.held.each(lambda parts: parts)[0]
 
     def combine(self, measure: Callable[[Part], T], join: Callable[[T, T], T]) -> T:
-        def over(parts: Sequence[Part]) -> T:
-            result = measure(parts[0])
-            for part in parts[1:]:
-                checkpoint()
-                result = join(result, measure(part))
-            return result
-
-        groups = [self.parts[start::GROUPS] for start in range(min(GROUPS, len(self.parts)))]
-        return reduce(join, parallel_map(over, groups))
+        return self.held.combine(partial(_combined, measure, join), join)
 
     def total(self, measure: Callable[[Part], Floats]) -> Floats:
-        return self.combine(measure, operator.iadd)
+        return self.held.total(partial(_combined, measure, operator.iadd))
 
     def totals(self, measure: Callable[[Part], tuple[Floats, ...]]) -> tuple[Floats, ...]:
         """Several sums in one pass."""
@@ -95,6 +94,35 @@ class Design:
     def gram(self) -> Floats:
         """X.T @ diag(weights) @ X."""
         return mirrored(self.total(lambda part: part.gram(part.weights)))
+
+
+def _coded(coding: Coding, target: Target, data: TrainingSet) -> list[Part]:
+    coder, weights = Coder(coding, data.schema, data), data.row_weights()
+    cells = target(data) if callable(target) else target
+    return parallel_map(
+        lambda rows: Part(coder.block(rows), coding.width, cells[rows], weights[rows]), coder.spans()
+    )
+
+
+def _weights(data: TrainingSet) -> tuple[float, float]:
+    return (
+        (float(data.n_rows), 1.0)
+        if data.weights is None
+        else (float(data.weights.sum()), float(data.weights.min()))
+    )
+
+
+def _combined(measure: Callable[[Part], T], join: Callable[[T, T], T], parts: Sequence[Part]) -> T:
+    def over(group: Sequence[Part]) -> T:
+        result = measure(group[0])
+        for part in group[1:]:
+            checkpoint()
+            result = join(result, measure(part))
+        return result
+
+    return reduce(
+        join, parallel_map(over, [parts[start::GROUPS] for start in range(min(GROUPS, len(parts)))])
+    )
 
 
 def mirrored(lower: Floats) -> Floats:

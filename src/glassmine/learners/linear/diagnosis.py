@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from glassmine.base.arrays import Flags, Floats
+from glassmine.base.arrays import Array, Flags, Floats
 from glassmine.base.words import listing
+from glassmine.data.selection import selected
 from glassmine.forms.diagnostics import Diagnostics, HosmerLemeshow, Profile, TermTest
 from glassmine.learners.linear import constrained
 from glassmine.learners.linear.constrained import Expansion, Point
-from glassmine.learners.linear.design import Design
+from glassmine.learners.linear.design import Design, Part
 from glassmine.learners.linear.likelihood import Maximum
 from glassmine.learners.linear.regression import Regression
 
@@ -65,8 +66,25 @@ def _inflation(regression: Regression) -> Floats:
 def _calibration(design: Design, coefficients: Floats) -> HosmerLemeshow:
     from scipy.special import expit
 
-    pieces = ((part.target == 1, expit(part.scores(coefficients)[0]), part.weights) for part in design.parts)
-    return HosmerLemeshow.of(*map(np.concatenate, zip(*pieces, strict=True)))
+    def outcomes(parts: list[Part]) -> tuple[Array, ...]:
+        pieces = ((part.target == 1, expit(part.scores(coefficients)[0]), part.weights) for part in parts)
+        return tuple(map(np.concatenate, zip(*pieces, strict=True)))
+
+    held = design.held.map(outcomes).kept()
+    if design.in_memory:
+        return held.each(lambda own: HosmerLemeshow.of(*own))[0]
+    # Between the values on either side of a decile lies no row, so the lower one makes the same groups.
+    deciles = np.linspace(0, 1, 11)
+    plain = design.lightest == 1 and design.cases == design.n_rows
+    needs = np.floor(deciles * (design.n_rows - 1)) + 1 if plain else deciles * design.cases
+    edges = np.unique(selected(held.map(lambda own: [(own[1], own[2])]), [(0, need) for need in needs]))[1:-1]
+
+    def grouped(own: tuple[Array, ...]) -> Floats:
+        group = np.searchsorted(edges, own[1])
+        return np.array([np.bincount(group, own[2] * cells, len(edges) + 1) for cells in (1, *own[:2])])
+
+    sums = held.total(grouped)
+    return HosmerLemeshow(*(tuple(row) for row in sums[:, sums[0] > 0].tolist()))
 
 
 def _in_own_units(profile: Profile, regression: Regression) -> Profile:

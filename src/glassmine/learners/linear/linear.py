@@ -15,7 +15,7 @@ from glassmine.base.blas import serial_blas
 from glassmine.base.words import counted
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.linear import Goodness, Linear
-from glassmine.learners.coding import Moments, moments
+from glassmine.learners.coding import Moments, target_moments
 from glassmine.learners.linear.design import Design, Part
 from glassmine.learners.linear.regression import Regression, RegressionSettings, Solution
 from glassmine.learners.method import Method
@@ -26,9 +26,9 @@ EXACT = 1e-24  # of the target's variance: residuals smaller than this are round
 @serial_blas()
 def fit(data: TrainingSet, settings: RegressionSettings) -> Linear:
     regression = Regression(data, settings)
-    mean, sd = moments(regression.data.target.cells, regression.data.weights)
+    mean, sd = target_moments(regression.data)
     target = Moments(mean, sd or 1.0)
-    design = regression.design((regression.data.target.cells - mean) / target.sd)
+    design = regression.design(lambda part: (part.target.cells - mean) / target.sd)
     _, products = _residuals(design, np.zeros((1, design.width)))
     if regression.wide:
         regression.remark(

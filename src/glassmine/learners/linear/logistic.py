@@ -16,6 +16,7 @@ from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import amount, counted, listing, quoted
 from glassmine.data.dataset import TrainingSet
+from glassmine.forms.coding import Coding
 from glassmine.forms.diagnostics import Step
 from glassmine.forms.linear import Estimator, Goodness, Linear
 from glassmine.learners.linear import likelihood
@@ -69,7 +70,11 @@ def fit(data: TrainingSet, settings: LogisticSettings) -> Linear:
         )
     baseline = _baseline(regression)
     order = np.array([baseline, *(at for at in range(classes) if at != baseline)])
-    target, totals = np.argsort(order)[regression.data.target.cells], regression.data.class_weights()[order]
+    totals = regression.data.class_weights()[order]
+
+    def target(part: TrainingSet) -> Ints:
+        return np.argsort(order)[part.target.cells]
+
     design = regression.design(target)
     path: tuple[Step, ...] = ()
     if settings.stepwise is not None and classes > 1:
@@ -197,14 +202,22 @@ def _inputs_with_empty_cells(regression: Regression, counts: Floats) -> list[str
     return names
 
 
+def _spans(coding: Coding, part: TrainingSet) -> Floats:
+    """By [number, class]: the least value, and the greatest negated."""
+    members = [part.target.cells == at for at in range(len(part.schema.classes))]
+    spans = np.empty((len(coding.numbers), len(members), 2))
+    for own, number in zip(spans, coding.numbers, strict=True):
+        values = number.of(part.inputs[number.input].cells)
+        own[:] = [(values[rows].min(initial=np.inf), -values[rows].max(initial=-np.inf)) for rows in members]
+    return spans
+
+
 def _separation(regression: Regression, plain: Maximum) -> str:
     """Name the numbers that cut a class off unaided; failing that, the inputs whose effects grew most."""
     data, coding = regression.data, regression.coding
-    members = [data.target.cells == at for at in range(len(data.schema.classes))]
     alone = []
-    for number in coding.numbers:
-        values = number.of(data.inputs[number.input].cells)
-        ranges = np.array([(values[rows].min(), values[rows].max()) for rows in members])
+    spans = data.parts.combine(partial(_spans, coding), np.minimum) * [1, -1]
+    for number, ranges in zip(coding.numbers, spans, strict=True):
         ranges = ranges[np.lexsort(ranges.T[::-1])]
         if (np.maximum.accumulate(ranges[:-1, 1]) <= ranges[1:, 0]).any():
             alone.append(data.inputs[number.input].name)

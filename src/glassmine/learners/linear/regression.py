@@ -2,22 +2,33 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta, structs
 
-from glassmine.base.arrays import Array, Flags, Floats, Ints
+from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import Notice, announce
 from glassmine.base.words import counted, listing, quoted
-from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.parts import added
 from glassmine.data.roles import find_level
 from glassmine.forms.coding import Coding
 from glassmine.forms.linear import Estimator, Goodness, Linear
-from glassmine.learners.coding import UNSCALED, MaxLevels, Moments, learn_coding, moments
-from glassmine.learners.linear.design import Design, independent
+from glassmine.learners.coding import (
+    UNSCALED,
+    MaxLevels,
+    Moments,
+    Weighed,
+    learn_coding,
+    mean_weight,
+    pooled,
+    target_moments,
+    weighed,
+)
+from glassmine.learners.linear.design import Design, Target, independent
 from glassmine.learners.method import Settings
 
 FEW_INCOMPLETE = 0.05  # the share of rows that may be set aside unasked
@@ -67,7 +78,7 @@ class Regression:
         self.remarks.append(text)
         announce(Notice(text, level))
 
-    def design(self, target: Array) -> Design:
+    def design(self, target: Target) -> Design:
         """Code the rows, less the columns that repeat others. This sets ``gram`` and ``wide``."""
         design = Design(self.coding, self.data, target)
         self.gram = design.gram()
@@ -79,7 +90,7 @@ class Regression:
         self.remark(f"Left out as redundant, since earlier terms determine them: {listing(terms, most=12)}.")
         return self.narrowed(kept, target)
 
-    def narrowed(self, kept: Ints, target: Array) -> Design:
+    def narrowed(self, kept: Ints, target: Target) -> Design:
         """Go on with the coded columns at these positions only."""
         self.coding, self.gram = self.coding.only(kept), self.gram[np.ix_(kept, kept)]
         return Design(self.coding, self.data, target)
@@ -144,29 +155,29 @@ class Regression:
     def _weighted(self, data: TrainingSet) -> TrainingSet:
         if data.weights is None:
             return data
-        if (mean := data.weights.mean()) >= 1:
+        if (mean := mean_weight(data)) >= 1:
             self.remarks.append("Intervals and p-values take each weight as a number of cases.")
             return data
         self.remark("The weights are too small to be numbers of cases, so they are scaled to average 1.")
-        return replace(data, weights=data.weights / mean)
+        return data.changed(lambda part: replace(part, weights=part.row_weights() / mean))
 
     def _rows(self, data: TrainingSet, policy: str) -> TrainingSet:
-        holed = [column for column in data.inputs if column.missing.any() and not column.missing.all()]
+        holed = [column.name for column in data.inputs if 0 < column.n_missing < data.n_rows]
         if not holed:
             return data
-        incomplete = np.logical_or.reduce([column.missing for column in holed])
-        rows, names = counted(np.count_nonzero(incomplete), "row"), listing((c.name for c in holed), most=5)
-        complete = np.flatnonzero(~incomplete)
-        classes = len(data.schema.classes)
-        viable = len(complete) > 1 and (
-            not classes or np.bincount(data.target.cells[complete], None, classes).all()
+        lost = data.parts.combine(partial(_Lost.of, holed), _Lost.joined)
+        rows, names, n_complete = (
+            counted(lost.n_rows, "row"),
+            listing(holed, most=5),
+            data.n_rows - lost.n_rows,
         )
+        viable = n_complete > 1 and lost.rows_left.all()
         if policy == "drop" and not viable:
             raise GlassmineError(
                 f"Without the {rows} that lack {names}, too few rows or classes of "
                 f"{quoted(data.target.name)} are left. Set incomplete='impute'."
             )
-        if policy == "impute" or (policy == "auto" and not (viable and _dispensable(data, incomplete))):
+        if policy == "impute" or (policy == "auto" and not (viable and _dispensable(data, lost))):
             self.remark(
                 f"Kept {rows} with missing values in {names}. A missing number counts as the median, and "
                 "being missing has a term of its own where it is common enough. For complete rows only, "
@@ -174,30 +185,57 @@ class Regression:
             )
             return data
         self.remark(
-            f"Fitted on the {counted(len(complete), 'complete row')}, setting aside {rows} with missing "
+            f"Fitted on the {counted(n_complete, 'complete row')}, setting aside {rows} with missing "
             f"values in {names}. Every row can still be scored. To fit on all, set incomplete='impute'."
         )
-        # Not `take`, which would renumber the levels: the model keeps the schema of the whole table.
-        return replace(
-            data,
-            columns=tuple(Column(column.field, column.cells[complete]) for column in data.columns),
-            n_rows=len(complete),
-            weights=None if data.weights is None else data.weights[complete],
+        # Not `where`, which would renumber the levels: the model keeps the schema of the whole table.
+        return data.changed(lambda part: part.subset(np.flatnonzero(~_incomplete(holed, part))))
+
+
+def _incomplete(holed: list[str], part: TrainingSet) -> Flags:
+    return np.logical_or.reduce([part[name].missing for name in holed])
+
+
+class _Lost(NamedTuple):
+    """The incomplete rows: their weight in all and by class, or the moments of their target."""
+
+    n_rows: int
+    weight: float
+    by_class: Floats
+    target: Weighed
+    rows_left: Ints  # of each class
+
+    @staticmethod
+    def of(holed: list[str], part: TrainingSet) -> "_Lost":
+        gone, classes = _incomplete(holed, part), len(part.schema.classes)
+        cells, weights = part.target.cells[gone], part.row_weights()[gone]
+        if not classes:
+            return _Lost(
+                len(cells), weights.sum(), np.empty(0), weighed(cells, weights), np.empty(0, np.int64)
+            )
+        by_class, left = (
+            np.bincount(cells, weights, classes) + 0.0,
+            np.bincount(part.target.cells[~gone], None, classes),
+        )
+        return _Lost(len(cells), weights.sum(), by_class, weighed(np.empty(0), None), left)
+
+    def joined(self, other: "_Lost") -> "_Lost":
+        n_rows, weight, by_class = added(self[:3], other[:3])
+        return _Lost(
+            n_rows, weight, by_class, pooled(self.target, other.target), self.rows_left + other.rows_left
         )
 
 
-def _dispensable(data: TrainingSet, incomplete: Flags) -> bool:
+def _dispensable(data: TrainingSet, lost: _Lost) -> bool:
     """Whether the incomplete rows are few, and being incomplete says nothing about the target."""
-    weights, cells = data.row_weights(), data.target.cells
-    lost = weights[incomplete]
-    if max(incomplete.mean(), lost.sum() / weights.sum()) > FEW_INCOMPLETE:
+    weight = mean_weight(data) * data.n_rows
+    if max(lost.n_rows / data.n_rows, lost.weight / weight) > FEW_INCOMPLETE:
         return False
     if data.schema.regression:
-        mean, sd = moments(cells, data.weights)
-        return bool(abs(moments(cells[incomplete], lost).mean - mean) <= UNLIKE * sd / np.sqrt(len(lost)))
-    priors = data.class_weights() / weights.sum()
-    found = np.bincount(cells[incomplete], lost, len(priors)) / lost.sum()
-    return bool((np.abs(found - priors) <= UNLIKE * np.sqrt(priors * (1 - priors) / len(lost))).all())
+        mean, sd = target_moments(data)
+        return bool(abs(lost.target[1].mean - mean) <= UNLIKE * sd / np.sqrt(lost.n_rows))
+    priors, found = data.class_weights() / weight, lost.by_class / lost.weight
+    return bool((np.abs(found - priors) <= UNLIKE * np.sqrt(priors * (1 - priors) / lost.n_rows)).all())
 
 
 def _references(data: TrainingSet, settings: RegressionSettings) -> dict[str, str]:

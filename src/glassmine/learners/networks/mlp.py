@@ -5,6 +5,7 @@ and large ones by Adam (Kingma and Ba, 2015) with a falling rate.
 """
 
 import math
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -21,10 +22,11 @@ from glassmine.data.folds import stratified_folds
 from glassmine.forms.coding import Coder, Coding
 from glassmine.forms.network import Network, Solver, Training, Transfer, Trial
 from glassmine.forms.scores import log_softmax
-from glassmine.learners.coding import UNSCALED, MaxLevels, learn_coding, moments
+from glassmine.learners.coding import UNSCALED, MaxLevels, learn_coding, target_moments
 from glassmine.learners.method import Method, Settings
 from glassmine.learners.networks import decay as decays
 from glassmine.learners.networks.pruning import pruned
+from glassmine.learners.networks.summed import STARTED_ON, refined
 from glassmine.learners.networks.training import Run, Trainer, coded_table, weight_count
 
 MOST_FOR_LBFGS = 3000  # rows
@@ -80,15 +82,23 @@ class MlpSettings(Settings, frozen=True, kw_only=True):
 
 
 @serial_blas()
-def fit(data: TrainingSet, settings: MlpSettings) -> Network:
-    regression, rng = data.schema.regression, np.random.default_rng(settings.random_state)
-    coding = learn_coding(data, settings.max_levels)
-    mean, sd = moments(data.target.cells, data.weights) if regression else UNSCALED
-    target = (data.target.cells - mean) / (sd or 1.0) if regression else data.target.cells
+def fit(whole: TrainingSet, settings: MlpSettings) -> Network:
+    regression, rng = whole.schema.regression, np.random.default_rng(settings.random_state)
+    coding = learn_coding(whole, settings.max_levels)
+    mean, sd = target_moments(whole) if regression else UNSCALED
+
+    def target_of(part: TrainingSet) -> Array:
+        return (part.target.cells - mean) / (sd or 1.0) if regression else part.target.cells
+
+    data = whole
+    if not whole.in_memory:
+        sample = replace(whole, identifiers=(), excluded=()).sample(STARTED_ON, settings.random_state)
+        data = sample.with_each(lambda column: column.as_field(whole[column.name].field))
+    target = target_of(data)
     solver: Solver = "lbfgs" if data.n_rows <= MOST_FOR_LBFGS else "adam"
     if settings.solver != "auto":
         solver = settings.solver
-    trainer = _trainer(coding, data, target, solver, settings)
+    trainer = _trainer(coding, data, target, solver, settings, whole)
     if settings.sparsity and coding.width > 1:
         with silenced():
             run, training = _train(trainer, data, settings, rng)
@@ -97,8 +107,15 @@ def fit(data: TrainingSet, settings: MlpSettings) -> Network:
             note(
                 f"Pruned from the network, as `sparsity` is {settings.sparsity:g}: {listing(dropped, most=20)}."
             )
-        trainer = _trainer(coding, data, target, solver, settings)
+        trainer = _trainer(coding, data, target, solver, settings, whole)
     run, training = _train(trainer, data, settings, rng)
+    if not whole.in_memory:
+        point, passes = refined(trainer, run.point, training.decay, coding, whole, target_of)
+        run = run._replace(point=point)
+        note(
+            f"Over partitions, the network was started on {counted(data.n_rows, 'row')} and then trained on the summed "
+            f"gradients of all, in {counted(passes, 'pass', 'passes')}. It may differ from one machine's."
+        )
     *inner, last = (layer.astype(np.float64, order="C") for layer in trainer.layers(run.point))
     network = Network(data.schema, coding, (*inner, last), settings.transfer, np.zeros(0), training)
     reliance = _reliance(network, data, target, rng)
@@ -108,10 +125,15 @@ def fit(data: TrainingSet, settings: MlpSettings) -> Network:
 
 
 def _trainer(
-    coding: Coding, data: TrainingSet, target: Array, solver: Solver, settings: MlpSettings
+    coding: Coding,
+    data: TrainingSet,
+    target: Array,
+    solver: Solver,
+    settings: MlpSettings,
+    whole: TrainingSet,
 ) -> Trainer:
     return Trainer(
-        sizes=_sizes(coding.width - 1, data, settings),
+        sizes=_sizes(coding.width - 1, whole, settings),
         table=coded_table(coding, data, target),
         transfer=settings.transfer,
         regression=data.schema.regression,
@@ -179,7 +201,7 @@ def _null_loss(data: TrainingSet) -> float:
     if data.schema.regression:
         return 0.5
     priors = data.class_weights() / data.class_weights().sum()
-    return float(-priors @ np.log(priors))
+    return float(-priors @ np.log(np.where(priors > 0, priors, 1)))  # a sample may lack a class
 
 
 def _reliance(network: Network, data: TrainingSet, target: Array, rng: np.random.Generator) -> Floats:

@@ -29,7 +29,8 @@ class Table(NamedTuple):
     weights: Array
 
 
-def coded_table(coding: Coding, data: TrainingSet, target: Array) -> Table:
+def coded_table(coding: Coding, data: TrainingSet, target: Array, unit: float | None = None) -> Table:
+    """A partition is given the mean weight of all as its ``unit``."""
     coder, weights = Coder(coding, data.schema, data), data.row_weights()
     numbers = np.empty((data.n_rows, 1 + len(coder.numbers)), np.float32)
     slots = np.empty((data.n_rows, len(coder.slots)), np.int32)
@@ -38,7 +39,9 @@ def coded_table(coding: Coding, data: TrainingSet, target: Array) -> Table:
         _, numbers[rows], slots[rows] = coder.block(rows)
 
     parallel_map(fill, coder.spans())
-    return Table(numbers, slots, target.astype(np.float32), (weights / weights.mean()).astype(np.float32))
+    return Table(
+        numbers, slots, target.astype(np.float32), (weights / (unit or weights.mean())).astype(np.float32)
+    )
 
 
 def weight_count(sizes: tuple[int, ...]) -> int:
@@ -107,13 +110,19 @@ class Trainer:
 
     def loss(self, point: Array, rows: Ints) -> float:
         """The summed loss of these rows, without the decay."""
-        total, unused = 0.0, np.empty_like(point)
+        return self.gradient(point, rows)[0]
+
+    def gradient(self, point: Array, rows: Ints | None = None) -> tuple[float, Floats]:
+        """That loss and its gradient; by default, of all rows."""
+        rows = np.arange(len(self.table.target)) if rows is None else rows
+        total, own, gradient = 0.0, np.empty_like(point), np.zeros(len(point))
         for start in range(0, len(rows), 16 * WIDEST_BATCH):
             batches, labels = self.batches(rows[start : start + 16 * WIDEST_BATCH])
             work, shape = self.work(batches.shape[2]), self.shape
             for batch, (target, weights) in zip(batches, labels, strict=True):
-                total += kernels.backpropagate(shape, point, batch, target, weights, work, unused)
-        return total
+                total += kernels.backpropagate(shape, point, batch, target, weights, work, own)
+                gradient += own
+        return total, gradient
 
     def train(self, rows: Ints, decay: float, steps: int, tolerance: float, seed: int) -> Run:
         """At most ``steps`` iterations of L-BFGS, or that many epochs of descent."""

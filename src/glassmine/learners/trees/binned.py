@@ -52,7 +52,7 @@ def binned_stock(
     cuts = {i: _cuts(column, bins, binning, weights) for i, (column, weights) in spread.items()}
     edges = {i: np.append(own, np.inf) for i, own in cuts.items()}
     numbers = {i: np.arange(len(own), dtype=np.float64) for i, own in edges.items()}
-    return Stock.in_bins(data, edges, numbers, unit, {}), cuts
+    return Stock.in_bins(data, edges, numbers, unit, {}).compact(), cuts
 
 
 def _scales(data: TrainingSet) -> list[int]:

@@ -14,6 +14,7 @@ from glassmine.base.arrays import Floats
 from glassmine.base.words import amount
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
+from glassmine.learners.coding import mean_weight
 from glassmine.learners.method import MaxDepth, Method, MinLeaf, MinSplit
 from glassmine.learners.trees import chaid_kernels as kernels
 from glassmine.learners.trees.binned import Binning, Bins, binned_stock, with_real_cuts
@@ -22,7 +23,6 @@ from glassmine.learners.trees.growth import grow
 from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.significance import Level, SizesFirst, case_weight
 from glassmine.learners.trees.softening import SoftCuts, Softened
-from glassmine.learners.trees.stock import mean_weight
 
 LEAF_SHARE, SMALLEST_LEAF, LARGEST_LEAF = 0.02, 5, 50  # the default of `min_leaf`
 

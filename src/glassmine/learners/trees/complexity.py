@@ -21,7 +21,6 @@ from glassmine.learners.trees.summed import Plot
 
 EQUAL = 1e-12  # of the root's risk: prices this close are one price
 GROWN_TOGETHER = 1 << 18  # cases; small trees share a frontier, and so the interpreter's time
-COUNTED_TOGETHER = 1 << 22  # the same over partitions, where they share the network's time
 GROWN_IN_TURN = 1 << 19  # rows from which two trees at once would take too much memory
 
 
@@ -102,11 +101,11 @@ def grow_sequence(
 
     cases = len(samples) * n_rows
     workers = thread_count() if cases > SHARED_FROM and stock.in_memory else 1
-    together = GROWN_TOGETHER if stock.in_memory else COUNTED_TOGETHER
-    groups = np.array_split(samples, min(len(samples), workers * math.ceil(cases / together / workers)))
+    # Over partitions, all trees share each pass through the rows.
+    n_groups = workers * math.ceil(cases / GROWN_TOGETHER / workers) if stock.in_memory else 1
+    groups = np.array_split(samples, min(len(samples), n_groups))
     with progress("Growing trees", len(samples)) as advance:
-        in_turn = n_rows >= GROWN_IN_TURN or not stock.in_memory
-        grown = list(map(priced, groups)) if in_turn else parallel_map(priced, groups)
+        grown = list(map(priced, groups)) if n_rows >= GROWN_IN_TURN else parallel_map(priced, groups)
     table = _table(grown[0], cp)
     if n_folds:
         # Each line is tested in the middle of its range of prices, and the first at the root.

@@ -13,6 +13,7 @@ from glassmine.data.bins import midpoints
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import STOP, UNDECIDED
+from glassmine.learners.coding import mean_weight
 from glassmine.learners.method import Method, MinSplit
 from glassmine.learners.trees import id3_kernels as kernels
 from glassmine.learners.trees.binned import Bins, binned_stock, splits_of, with_real_cuts
@@ -21,7 +22,6 @@ from glassmine.learners.trees.growth import Choice, grow
 from glassmine.learners.trees.quinlan import BranchLeaf, disorder, information_gains
 from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.softening import SoftCuts, Softened
-from glassmine.learners.trees.stock import mean_weight
 
 
 class Id3Settings(TreeSettings, frozen=True, kw_only=True):

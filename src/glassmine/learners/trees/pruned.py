@@ -1,6 +1,5 @@
 """The fit of every tree that is pruned by cost and complexity, and the part of its splitter that they share."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +18,7 @@ from glassmine.data.folds import dealt
 from glassmine.data.parts import Parts
 from glassmine.data.roles import find_level
 from glassmine.forms.tree import Tree
-from glassmine.learners.coding import Moments, moments
+from glassmine.learners.coding import Weighed, pooled, weighed
 from glassmine.learners.method import MaxDepth, MinLeaf, MinSplit
 from glassmine.learners.trees.complexity import Loss, grow_sequence
 from glassmine.learners.trees.forest import Finished
@@ -77,7 +76,7 @@ class Ground(NamedTuple):
     def of(data: TrainingSet, settings: PrunedSettings, rows: Ints | Parts[Ints]) -> "Ground":
         priors = settings.priors if isinstance(settings, BinarySettings) else None
         chosen = data.parts.beside(rows if isinstance(rows, Parts) else [rows])
-        n_rows, weight, totals, spread = chosen.combine(_weighed, _both)
+        n_rows, weight, totals, (_, spread) = chosen.combine(_counted, _both)
         if data.schema.regression:
             if priors is not None:
                 raise GlassmineError(f"`priors` need classes, but {quoted(data.target.name)} is a number.")
@@ -92,25 +91,20 @@ class Ground(NamedTuple):
         )
 
 
-Weighed = tuple[int, float, Floats, Moments]  # rows, their weight, that of each class, and a number's moments
+Counted = tuple[int, float, Floats, Weighed]  # rows, their weight, that of each class, and a number's moments
 
 
-def _weighed(pair: tuple[TrainingSet, Ints]) -> Weighed:
+def _counted(pair: tuple[TrainingSet, Ints]) -> Counted:
     part, rows = pair
     target, weight = part.target.cells[rows], part.row_weights()[rows]
-    if part.schema.regression and len(rows):
-        return len(rows), float(weight.sum()), np.empty(0), moments(target, weight)
-    totals = np.bincount(target.astype(np.int32, copy=False), weight, len(part.schema.classes)).astype(
-        np.float64
-    )
-    return len(rows), float(weight.sum()), totals, Moments(0.0, 0.0)
+    if part.schema.regression:
+        return len(rows), float(weight.sum()), np.empty(0), weighed(target, weight)
+    totals = np.bincount(target, weight, len(part.schema.classes)).astype(np.float64)
+    return len(rows), float(weight.sum()), totals, weighed(np.empty(0), None)
 
 
-def _both(one: Weighed, other: Weighed) -> Weighed:
-    (mean, sd), (second, also), weight = one[3], other[3], one[1] + other[1]
-    p, q = (part / (weight or 1) for part in (one[1], other[1]))
-    spread = math.hypot(math.sqrt(p) * sd, math.sqrt(q) * also, math.sqrt(p * q) * (second - mean))
-    return one[0] + other[0], weight, one[2] + other[2], Moments(p * mean + q * second, spread)
+def _both(one: Counted, other: Counted) -> Counted:
+    return one[0] + other[0], one[1] + other[1], one[2] + other[2], pooled(one[3], other[3])
 
 
 @dataclass(frozen=True)
@@ -176,7 +170,11 @@ def fit_pruned(
         n_folds = settings.prune_folds
         folds = dealt(data, n_folds, np.random.default_rng(settings.random_state))
     sequence = grow_sequence(
-        stock.only(rows, folds), n_folds, ground.loss, settings.cp, partial(splitter, settings, ground)
+        stock.only(rows, folds).compact(),
+        n_folds,
+        ground.loss,
+        settings.cp,
+        partial(splitter, settings, ground),
     )
 
     forest, grew = sequence.priced.forest, bool(sequence.priced.forest.arity[0])

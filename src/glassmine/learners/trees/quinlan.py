@@ -15,6 +15,7 @@ from glassmine.data.dataset import TrainingSet
 from glassmine.forms.form import decide
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import SHARE, STOP
+from glassmine.learners.coding import mean_weight
 from glassmine.learners.method import MinLeaf, MinSplit
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees import gain_ratio_kernels as kernels
@@ -23,7 +24,7 @@ from glassmine.learners.trees.frontier import CRITERIA, Candidates, Frontier, Se
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.ledger import Ledger
 from glassmine.learners.trees.settings import Limits, TreeSettings
-from glassmine.learners.trees.stock import Stock, mean_weight
+from glassmine.learners.trees.stock import Stock
 
 MANY_LEVELS = 0.3  # per row: an input with more gains by its many branches alone
 WIDE = 101  # branches, too many for a rule each
@@ -127,7 +128,7 @@ class Grower:
 
     def __init__(self, data: TrainingSet, tied: Callable[[Column], Column] = lambda column: column) -> None:
         self.data, self.unit, self.class_weight = data, mean_weight(data), class_weights(data)
-        self.stock = Stock.of(data, self.unit, tied)
+        self.stock = Stock.of(data, self.unit, tied).compact()
         self.inputs = self.stock.inputs
         # Over partitions no rows are listed, and a tree is grown and pruned on all of them.
         self.rows = np.arange(data.n_rows if data.in_memory else 0)

@@ -1,9 +1,10 @@
 """The rows that the trees of a fit are grown on, in memory or in partitions."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from glassmine.learners.trees.inputs import Inputs
 from glassmine.learners.trees.summed import Coarse, Plot, SummedFrontier
 
 QUANTILES = 256  # bins of a number with too many values to count one by one
+CASE_ROOM = 500  # bytes that a row's cases in eleven trees take while they are dealt out
 SAMPLED = 50_000  # rows from which they are taken
 
 
@@ -34,6 +36,7 @@ class Stock:
     in_memory: bool = True
     weighted: bool = True
     coarse: Mapping[int, Coarse] = field(default_factory=dict)
+    longest: int = 1  # the most rows in a part
 
     @staticmethod
     def whole(inputs: Inputs, data: TrainingSet, unit: float) -> "Stock":
@@ -87,6 +90,7 @@ class Stock:
             False,
             data.weights is not None,
             {i: Coarse(floors[i], centres[i]) for i in centres},
+            max(data.sizes),
         )
 
     def only(self, rows: Parts[Ints], fold: Parts[Ints] | None = None) -> "Stock":
@@ -100,9 +104,12 @@ class Stock:
                 plot.inputs, own, plot.weight if len(own) == len(plot.rows) else plot.weight[own], numbers
             )
 
-        return Stock(
-            self.inputs, self.plots.beside(chosen).map(narrowed), self.in_memory, self.weighted, self.coarse
-        )
+        return replace(self, plots=self.plots.beside(chosen).map(narrowed))
+
+    def compact(self) -> "Stock":
+        """In longer partitions, since each sends tables of the same size, and bins take less room than cells."""
+        room = self.longest * (16 * len(self.inputs.binned) + CASE_ROOM)
+        return replace(self, plots=self.plots.merged(_end_to_end, room))
 
     def roots(self, samples: Ints | None = None) -> Frontier:
         """A root without each of the folds ``samples``; -1 leaves no row out. By default, that one alone."""
@@ -126,14 +133,6 @@ class Stock:
             return self.roots().totals
         unranked = self.inputs._replace(ranked=self.inputs.ranked[:0])
         return self.plots.each(lambda plot: _roots(np.array([-1]), plot._replace(inputs=unranked)).totals)[0]
-
-
-def mean_weight(data: TrainingSet) -> float:
-    return (
-        1.0
-        if data.weights is None
-        else float(data.parts.total(lambda part: part.row_weights().sum())) / data.n_rows
-    )
 
 
 def stand_ins(data: TrainingSet, inputs: list[int], bins: str) -> dict[int, tuple[Column, Floats | None]]:
@@ -189,6 +188,17 @@ def _encoded(
         values.get(i, np.arange(len(c.field.levels), dtype=np.float64)) for i, c in enumerate(part.inputs)
     ]
     return _plot(Inputs.laid_out(part, codes, distinct), part, unit), floors
+
+
+def _end_to_end(plots: list[Plot]) -> Plot:
+    starts = np.cumsum([0, *(len(plot.inputs.bins) for plot in plots[:-1])], dtype=np.uint32)
+    by_row: dict[str, Any] = {
+        name: np.concatenate([getattr(plot.inputs, name) for plot in plots])
+        for name in ("bins", "label", "value")
+    }
+    rows = np.concatenate([plot.rows + start for plot, start in zip(plots, starts, strict=True)])
+    weight, fold = (np.concatenate([getattr(plot, name) for plot in plots]) for name in ("weight", "fold"))
+    return Plot(plots[0].inputs._replace(**by_row), rows, weight, fold)
 
 
 def _roots(samples: Ints, plot: Plot) -> Frontier:
