@@ -62,7 +62,7 @@ class Engine:
         else:
             import psycopg
 
-            database = psycopg.connect(self.url, options="-c jit=off")
+            database = psycopg.connect(self.url)
             database.execute(_create(frame))
             with database.cursor().copy("COPY data FROM STDIN") as copy:
                 for row in frame.rows():

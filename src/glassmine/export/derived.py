@@ -80,7 +80,7 @@ class Deriver:
         if value.kind == "text":
             text = self.once(value.cell)
             return e.kept_if(e.compare(e.call("length", text), ">", 0), text), Field(name, "nominal")
-        return value.cell, Field(name, value.kind if value.kind in ("date", "datetime") else "numeric")  # type: ignore[arg-type]
+        return value.cell, Field(name, value.kind if value.kind in ("date", "datetime") else "numeric")
 
     def value_of(self, source: Source) -> Value:
         field, cell = source.field, source.value

@@ -75,7 +75,10 @@ def to_python(fitted: Fitted) -> str:
 @cache
 def _runtime() -> dict[str, str]:
     """The source of each name in ``python_runtime``."""
-    source, found = resources.files(__package__).joinpath("python_runtime.py").read_text("utf-8"), {}
+    source, found = (
+        resources.files(__package__).joinpath("python_runtime.py").read_text("utf-8"),
+        dict[str, str](),
+    )
     for node in ast.parse(source).body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""

@@ -15,6 +15,7 @@ from glassmine.export.sql_text import SqlText
 from glassmine.learners.pipeline import Fitted
 
 WAVE = 400  # steps that may share stages. Later ones wait, so that the columns of earlier ones can be let go.
+LONG_QUERY = 50_000  # characters
 
 
 def to_sql(
@@ -61,6 +62,12 @@ def query(
         )
         source = f"{stem}{number}"
         parts.append(f"{source} AS (\n{select}{' ' * bool(target.fence)}{target.fence}\n)")
+    if target.key == "postgres" and sum(map(len, parts)) > LONG_QUERY:
+        # These limit nothing, but each cuts the planner's estimate to a tenth. It then does not turn to its
+        # JIT compiler, which takes minutes on a large model and cannot be interrupted.
+        for number in range(len(stages), len(stages) + 9):
+            parts.append(f"{stem}{number} AS (SELECT * FROM {source} LIMIT (SELECT NULL::bigint))")
+            source = f"{stem}{number}"
     return "WITH " + ", ".join(parts) + "\n" + _select(results, source, target)
 
 

@@ -88,7 +88,16 @@ class SqlText(Infix):
             return f"{subject} IS {'NOT ' * (op == 'known')}NULL"
         if len(expr.detail) == 1:
             return f"{subject} {'=' if op == 'in' else '<>'} {self.comparand(expr.detail[0])}"
-        return f"{subject} {op.upper()} ({', '.join(map(self.comparand, expr.detail))})"
+        return self._listed(subject, op, [*map(self.comparand, expr.detail)])
+
+    def _listed(self, subject: str, op: str, options: list[str]) -> str:
+        """DuckDB plans a join for each list of over four, and a model has hundreds. Oracle takes 1,000."""
+        size = 4 if self.dialect.key == "duckdb" and self.qualifier and len(options) <= 4 * e.WIDEST else 1000
+        parts = [
+            f"{subject} {op.upper()} ({', '.join(options[at : at + size])})"
+            for at in range(0, len(options), size)
+        ]
+        return parts[0] if len(parts) == 1 else f"({(' OR ' if op == 'in' else ' AND ').join(parts)})"
 
     def _like(self, text: str, pattern: str) -> str:
         if self.dialect.key == "sqlite":  # its LIKE ignores case
@@ -129,7 +138,7 @@ class SqlText(Infix):
         for at, value in table.items():
             keys_of[value].append(str(at))
         if len(keys_of) * 2 <= min(len(table), LONG_TABLE):
-            pairs = [(f"{key} IN ({', '.join(keys)})", self.literal(v)) for v, keys in keys_of.items()]
+            pairs = [(self._listed(key, "in", keys), self.literal(v)) for v, keys in keys_of.items()]
             return self.choice("CASE", pairs, otherwise, indent)
         if len(table) <= LONG_TABLE or not otherwise.fixed:
             pairs = [(str(at), self.literal(value)) for at, value in table.items()]

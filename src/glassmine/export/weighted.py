@@ -141,8 +141,8 @@ def _degrees(program: Program, variable: Variable, source: Source, system: Fuzzy
 def _degree(fuzzy: FuzzySet, variable: Variable, source: Source) -> Expr:
     if isinstance(fuzzy, Grades):
         levels = defaultdict(list)
-        for level, degree in zip(source.field.levels, fuzzy.degrees, strict=True):
-            levels[degree].append(level)
+        for level, grade in zip(source.field.levels, fuzzy.degrees, strict=True):
+            levels[grade].append(level)
         return e.case([(source.among(own), degree) for degree, own in levels.items()], fuzzy.missing)
     value = e.clip(source.value, variable.low, variable.high)
     if isinstance(fuzzy, Bell):
