@@ -191,7 +191,7 @@ class TreeBuilder:
         positive = own.positive if own.positive in own.schema.classes else None
         part = Task(rows, Roles(exclude=[column.name for column in aside], positive=positive), own, Plan())
         with threads(self._n_jobs):
-            return Findings(nuggets_of(part, tie and tie.name, self._pipeline.settings.random_state))
+            return Findings(nuggets_of(part, tie.name if tie else None, self._pipeline.settings.random_state))
 
     # Editing
 

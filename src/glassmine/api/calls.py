@@ -54,7 +54,8 @@ def opened(data: Source, reading: Reading, roles: Roles, sample: object = None, 
 
     With ``sample``, it is that many of its rows, in memory.
     """
-    size, table = converted("sample", sample, SampleSize), None
+    size = converted("sample", sample, SampleSize)
+    table: Dataset | None = None
     if current_pool() is not None:
         from glassmine.cluster.reading import partitioned
 

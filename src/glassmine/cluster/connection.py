@@ -83,7 +83,7 @@ def _client(cluster: object, stack: ExitStack) -> "Client":
 
 
 def _require_workers(client: "Client") -> None:
-    where = client.scheduler.address
+    where = client.scheduler_info()["address"]
     try:
         client.wait_for_workers(1, PATIENCE)
     except TimeoutError as error:

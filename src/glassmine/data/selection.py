@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def _keys(values: Floats) -> Ints:
 
 
 def _histograms(asks: Sequence[tuple[int, float, float]], series: list[Series]) -> list[Histogram]:
-    found = []
+    found: list[Any] = []
     for at, low, high in asks:
         values, weights = series[at]
         inside = np.flatnonzero((values >= low) & (values <= high))

@@ -67,7 +67,7 @@ def read_directives(source: PathLike) -> Directives:
     name = "The text" if given else str(source)
     try:
         content = tomllib.loads(str(source) if given else decode(read_bytes(source), name))
-        if content.pop("version", VERSION) != VERSION:
+        if str(content.pop("version", VERSION)) != str(VERSION):
             raise GlassmineError(
                 f"{name} has a `version` other than {VERSION}. Upgrade glassmine to replay it."
             )

@@ -41,11 +41,14 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def listen(port: int = 0) -> socket.socket:
     """A socket on loopback. Port 0 is any that is free."""
     try:
-        return socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((LOOPBACK, port))
     except (OSError, OverflowError) as error:
         raise GlassmineError(
             f"Cannot listen on port {port}: {error}. Choose another, or leave --port out."
         ) from error
+    # asyncio does not set this on such a socket, and without it a short answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 class Studio:

@@ -216,7 +216,7 @@ def _separation(regression: Regression, plain: Maximum) -> str:
     """Name the numbers that cut a class off unaided; failing that, the inputs whose effects grew most."""
     data, coding = regression.data, regression.coding
     alone = []
-    spans = data.parts.combine(partial(_spans, coding), np.minimum) * [1, -1]
+    spans = data.parts.combine(partial(_spans, coding), lambda a, b: np.minimum(a, b)) * [1, -1]
     for number, ranges in zip(coding.numbers, spans, strict=True):
         ranges = ranges[np.lexsort(ranges.T[::-1])]
         if (np.maximum.accumulate(ranges[:-1, 1]) <= ranges[1:, 0]).any():

@@ -214,7 +214,7 @@ class _Lost(NamedTuple):
                 len(cells), weights.sum(), np.empty(0), weighed(cells, weights), np.empty(0, np.int64)
             )
         by_class, left = (
-            np.bincount(cells, weights, classes) + 0.0,
+            np.bincount(cells, weights, classes).astype(np.float64),
             np.bincount(part.target.cells[~gone], None, classes),
         )
         return _Lost(len(cells), weights.sum(), by_class, weighed(np.empty(0), None), left)
