@@ -1,11 +1,16 @@
-"""Numba's cache notices changes only in a kernel's own file, so a kernel may use nothing from another."""
+"""Numba's cache notices changes only in a kernel's own file, so a kernel may use nothing from another.
+
+The exception is base/kernels.py, whose checksum is in the cached names.
+"""
 
 import ast
+import zlib
 from pathlib import Path
 
 import pytest
 
 import glassmine
+from glassmine.learners.trees import stock_kernels
 
 SOURCE = Path(glassmine.__file__).parent
 
@@ -19,18 +24,24 @@ def borrowed(source):
 
     imports = [node for node in module.body if isinstance(node, ast.ImportFrom)]
     ours = [node for node in imports if node.level or node.module.startswith("glassmine")]
+    ours = [node for node in ours if node.module != "glassmine.base.kernels"]
     foreign = {alias.asname or alias.name for node in ours for alias in node.names}
     for node in module.body:
         if isinstance(node, ast.Assign) and names([node.value]) & foreign:
             foreign |= names(node.targets)
     functions = [node for node in module.body if isinstance(node, ast.FunctionDef)]
-    compiled = [f for f in functions if any("kernel" in name for name in names(f.decorator_list))]
+    compiled = [f for f in functions if names(f.decorator_list) & {"kernel", "inlined"}]
     return names(statement for function in compiled for statement in function.body) & foreign
 
 
 def test_the_check_sees_a_borrowed_callee_and_constant():
     source = "from glassmine.a import f, A\nB = A + 1\n@kernel\ndef g(x: A):\n    return f(x) + B"
     assert borrowed(source) == {"f", "B"}
+
+
+def test_a_cached_name_holds_the_checksum_of_the_shared_aids():
+    checksum = zlib.crc32((SOURCE / "base" / "kernels.py").read_bytes())
+    assert f"weigh_branches_{checksum:08x}" in stock_kernels.weigh_branches._cache._impl.filename_base
 
 
 @pytest.mark.parametrize(

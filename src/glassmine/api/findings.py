@@ -1,7 +1,7 @@
 """The findings that a user holds."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -194,6 +194,7 @@ class Findings:
         """Write .json, which ``Findings.load`` opens again, a .html page, .pmml, or a .csv, .parquet or .xlsx table."""
         self.check_destination(path)
         if (suffix := Path(path).suffix.lower()) in _DOCUMENTS:
+            writers: dict[str, Callable[[], str | bytes]]
             writers = {".json": lambda: encode_findings(self.found), ".pmml": self.to_pmml}
             write_files({path: writers.get(suffix, self.to_html)()})
         else:

@@ -98,9 +98,9 @@ def observe(trained: Iterable[Profile], data: Dataset) -> list[Seen]:
         column, outside = data[profile.column], 0
         if profile.extremes is not None:
             low, high = profile.extremes
-            outside = np.count_nonzero(column.cells < low) + np.count_nonzero(column.cells > high)
+            outside = int(np.count_nonzero(column.cells < low) + np.count_nonzero(column.cells > high))
         counts = profile.count(column.field, column.cells[rows])
-        seen.append(Seen(counts, int(np.count_nonzero(column.missing)), int(outside)))
+        seen.append(Seen(counts, int(np.count_nonzero(column.missing)), outside))
     return seen
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, reduce
 from operator import or_
@@ -68,9 +69,11 @@ def _build(method: Method[Any], problem: Problem) -> type[Estimator]:
 
     __init__.__signature__ = signature  # type: ignore[attr-defined]
     lines = [method.summary, "", "Parameters", "----------"]
-    lines += [
-        line for s in settings for line in (f"{s.name} : default={s.default!r}", f"    {s.description}")
-    ]
+    for s in settings:
+        lines += [
+            f"{s.name} : default={s.default!r}",
+            textwrap.indent(textwrap.fill(s.description, 100), "    "),
+        ]
     namespace = {
         "__init__": __init__,
         "__doc__": "\n".join(lines),

@@ -10,7 +10,6 @@ from glassmine.estimators.classes import every_class
 
 _HEADER = """\
 # Written by `make stubs` from the methods' declared settings.
-# ruff: noqa: E501
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 

@@ -103,7 +103,7 @@ class Arena:
 
         def finish() -> Trial:
             try:
-                return _trial([(result(), done(1))[0] for result in started])
+                return _trial([_told(result(), done) for result in started])
             finally:
                 started.clear()
 
@@ -112,7 +112,7 @@ class Arena:
     def trial(self, contestants: Sequence[Contestant], done: Callable[[float], None]) -> Trial:
         """``contestants`` has one for each of ``jobs``. ``done`` hears of each fit."""
         with threads(None if self.whole.in_memory else 1):  # one fit over partitions keeps every worker busy
-            return _trial(parallel_map(lambda job: (self._job(job), done(1))[0], enumerate(contestants)))
+            return _trial(parallel_map(lambda job: _told(self._job(job), done), enumerate(contestants)))
 
     def _job(self, job: tuple[int, Contestant]) -> Fold | Predictor:
         split, contestant = self.jobs[job[0]], job[1]
@@ -129,6 +129,11 @@ class Arena:
         )
         plain, blanked = (Outcomes.of(self.schema, t, model.predict(t), train.schema.classes) for t in tests)
         return Fold(plain, blanked, seconds)
+
+
+def _told(result: Fold | Predictor, done: Callable[[float], None]) -> Fold | Predictor:
+    done(1)
+    return result
 
 
 def _trial(results: Sequence[Fold | Predictor]) -> Trial:

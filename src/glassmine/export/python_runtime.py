@@ -64,9 +64,9 @@ def read_moment(cell, order):
         parts = re.fullmatch(r"(\d+)[-./] ?(\d+)[-./] ?(\d+)(?: (\d+):(\d+)(?::(\d+))?)?", str(cell).strip())
         if not (parts and order) or len(parts[order.index("y") + 1]) != 4:
             raise ValueError(f"Cannot read {cell!r} as a date. Write it like 2024-12-31.") from None
-        return datetime.datetime(
-            *(int(parts[order.index(unit) + 1]) for unit in "ymd"), *map(int, parts.groups("0")[3:])
-        )
+        year, month, day = (int(parts[order.index(unit) + 1]) for unit in "ymd")
+        hour, minute, second = map(int, parts.groups("0")[3:])
+        return datetime.datetime(year, month, day, hour, minute, second)
 
 
 def days(cell, order=""):

@@ -110,9 +110,9 @@ class Diagnostics(msgspec.Struct, frozen=True, eq=False, omit_defaults=True, for
             )
         if (groups := self.calibration) is not None and len(groups.cases) >= 3:
             statistic, df, log_p = groups.test()
-            rows = [("cases", *map(amount, groups.cases)), ("observed", *map(amount, groups.observed))]
-            rows.append(("expected", *(f"{count:,.1f}" for count in groups.expected)))
-            table = text_table(("group", *(str(i + 1) for i in range(len(groups.cases)))), rows)
+            counts = [("cases", *map(amount, groups.cases)), ("observed", *map(amount, groups.observed))]
+            counts.append(("expected", *(f"{count:,.1f}" for count in groups.expected)))
+            table = text_table(("group", *(str(i + 1) for i in range(len(groups.cases)))), counts)
             parts.append(
                 f"Hosmer–Lemeshow: chi-square {rounded(statistic)}, df {df}, p = {p_value(log_p)}\n{table}"
             )

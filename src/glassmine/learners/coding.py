@@ -135,7 +135,8 @@ def _summaries(fills: Mapping[int, float], part: TrainingSet) -> list[Summary]:
     def summary(index: int) -> Summary:
         column, nothing = part.inputs[index], weighed(np.empty(0), None)
         if column.field.categorical:
-            return np.bincount(column.cells + 1, part.weights, len(column.field.levels) + 1) + 0.0, nothing
+            counts = np.bincount(column.cells + 1, part.weights, len(column.field.levels) + 1)
+            return counts.astype(np.float64), nothing
         values = np.clip(column.cells, -HUGE, HUGE)
         values[column.missing] = fills.get(index, 0.0)
         spread = weighed(values, part.weights)

@@ -12,7 +12,8 @@ APART = 1e-9  # squared distance under which two points are one
 
 def kmeans(points: Floats, weights: Floats, most: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
     """The centres, and each point's cluster. No cluster is empty, so there may be fewer than ``most``."""
-    chosen, gaps = [], np.ones(len(points))
+    chosen: list[int] = []
+    gaps = np.ones(len(points))
     while len(chosen) < most and gaps.any():
         running = np.cumsum(gaps * weights)
         chosen.append(int(np.searchsorted(running, rng.random() * running[-1], side="right")))

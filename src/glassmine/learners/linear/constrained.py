@@ -71,7 +71,8 @@ def profile(expand: Expansion, top: Point, errors: Floats) -> Profile:
             held = np.zeros(top.coefficients.shape, dtype=np.bool_)
             held[place] = True
             statistic[place] = max(0.0, 2 * (top.value - without(expand, top, held).value))
-            low[place], high[place] = (_limit(expand, top, held, side * errors[place]) for side in (-1, 1))
+            error = float(errors[place])
+            low[place], high[place] = _limit(expand, top, held, -error), _limit(expand, top, held, error)
     return Profile(low, high, statistic)
 
 

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from glassmine.base.arrays import Codes, Floats, Ints
-from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined, int64
+from glassmine.base.kernels import inlined, int64, kernel
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.chaid_splits import Merging

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
-from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined, int64, uint64
+from glassmine.base.kernels import inlined, int64, kernel, uint64
 
 if TYPE_CHECKING:
     from glassmine.forms.tree_splits import SplitArrays

@@ -3,8 +3,7 @@
 import numpy as np
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
-from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined, uint64
+from glassmine.base.kernels import inlined, kernel, uint64
 
 LEAST_GAIN = 1e-6  # bits per row
 SLACK = 1e-9

@@ -15,7 +15,7 @@ from glassmine.learners.trees import ledger_kernels as kernels
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Cases, Frontier
 from glassmine.learners.trees.stock import Stock
-from glassmine.learners.trees.summed import NO_CASES, Plot
+from glassmine.learners.trees.summed import UNSORTED, Plot
 
 
 class Book(NamedTuple):
@@ -116,4 +116,4 @@ def _cases(route: Route, splits: Splits, n_nodes: int, plot: Plot) -> Cases:
         np.argsort(node[:size], kind="stable"),
         offsets(np.bincount(node[:size], minlength=n_nodes)),
     )
-    return Cases(bounds[:-1], bounds[1:], row[order], weight[order], NO_CASES.order)
+    return Cases(bounds[:-1], bounds[1:], row[order], weight[order], UNSORTED)

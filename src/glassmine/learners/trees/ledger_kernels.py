@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
-from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import uint64
+from glassmine.base.kernels import kernel, uint64
 
 if TYPE_CHECKING:
     from glassmine.forms.tree_splits import SplitArrays

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Floats, Ints
-from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import inlined, int64, prefetch, uint64
+from glassmine.base.kernels import inlined, int64, kernel, prefetch, uint64
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.frontier import Cases

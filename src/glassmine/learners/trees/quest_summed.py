@@ -9,7 +9,7 @@ from glassmine.forms.tree_splits import offsets
 from glassmine.learners.trees import quest_kernels as kernels
 from glassmine.learners.trees.frontier import Candidates, Cases
 from glassmine.learners.trees.inputs import Inputs
-from glassmine.learners.trees.summed import NO_CASES, SummedFrontier
+from glassmine.learners.trees.summed import UNSORTED, SummedFrontier
 
 
 def _alone(frontier: SummedFrontier) -> Iterator[tuple[int, slice, Inputs, Cases]]:
@@ -36,7 +36,7 @@ def _alone(frontier: SummedFrontier) -> Iterator[tuple[int, slice, Inputs, Cases
             column,
             bins,
             own,
-            Cases(bounds[:-1], bounds[1:], row.astype(np.uint32), cells[node, row], NO_CASES.order),
+            Cases(bounds[:-1], bounds[1:], row.astype(np.uint32), cells[node, row], UNSORTED),
         )
 
 

@@ -143,7 +143,7 @@ def stand_ins(data: TrainingSet, inputs: list[int], bins: str) -> dict[int, tupl
     few = (i for i in inputs if data.inputs[i].field.levels or data.inputs[i].n_distinct <= MOST_VALUES)
     values = {i: data.inputs[i].tally()[0] for i in few}
 
-    def weigh(part: TrainingSet) -> list[Floats]:
+    def weigh(part: TrainingSet) -> list[Array]:
         known = {i: ~part.inputs[i].missing for i in values}
         return [
             np.bincount(
@@ -179,7 +179,7 @@ def _encoded(
 ) -> tuple[Plot, dict[int, Floats]]:
     codes, floors = [column.cells for column in part.inputs], {}
     for i, own in edges.items():
-        cells = np.require(part.inputs[i].cells, np.float64, "CW")
+        cells = np.require(part.inputs[i].cells, np.float64, ("C", "W"))
         if part.inputs[i].field.categorical:
             cells[cells < 0] = np.nan
         codes[i], floors[i] = np.empty(part.n_rows, np.int32), np.full(len(own), np.inf)

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glassmine.base.arrays import Codes, Floats, Ints
-from glassmine.base.kernels import kernel
-from glassmine.learners.trees.inlining import uint64
+from glassmine.base.kernels import kernel, uint64
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.frontier import Cases

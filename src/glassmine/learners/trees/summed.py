@@ -156,12 +156,12 @@ class SummedFrontier(Frontier):
             if inputs.nominal[column]:
                 way = found.ways[nodes, inputs.first_slot[column] : inputs.first_slot[column + 1]]
             else:
-                way = inputs.bin_value[bins] > found.low[nodes, column, None]
+                way = (inputs.bin_value[bins] > found.low[nodes, column, None]).astype(np.int32)
             sides[nodes] = np.column_stack([(weight * (way == side)).sum(axis=1) for side in (0, 1)])
         return sides
 
     def divide(self, splits: Splits, arity: Ints, way: Codes | None) -> Division:
-        first_child, shares, shared = offsets(arity), np.empty(0), False
+        first_child, shares, shared = offsets(arity), np.empty(0), 0
         if (splits.missing == SHARE).any():
             weights, shared = self.total(partial(_branch_weights, splits, first_child))
             parent = np.repeat(np.arange(len(self)), arity)
@@ -181,11 +181,12 @@ class _Division(Division):
         return self.children.take(growing.nonzero()[0])
 
 
-NO_CASES = Cases(*np.empty((2, 0), np.int64), np.empty(0, np.uint32), np.empty(0), np.empty(0, np.uint64))
+UNSORTED = np.empty(0, np.uint64)  # the `order` of cases whose inputs are all counted in bins
 
 
 def _none(n_nodes: int) -> Cases:
-    return Cases(*np.zeros((2, n_nodes), np.int64), *NO_CASES[2:])
+    first, end = np.zeros((2, n_nodes), np.int64)
+    return Cases(first, end, np.empty(0, np.uint32), np.empty(0), UNSORTED)
 
 
 def _sizes(pair: tuple[Plot, Cases]) -> tuple[Floats, Ints]:
@@ -197,9 +198,8 @@ def _pooled(one: tuple[Floats, Ints], other: tuple[Floats, Ints]) -> tuple[Float
     """The weight, mean and squared error of two sets of cases together (Chan, Golub and LeVeque, 1979)."""
     (w, mean, squares), (v, second, more) = one[0].T, other[0].T
     share, gap = np.divide(v, w + v, out=np.zeros_like(v), where=v > 0), second - mean
-    return np.column_stack([w + v, mean + gap * share, squares + more + gap * gap * w * share]), one[
-        1
-    ] + other[1]
+    moments = np.column_stack([w + v, mean + gap * share, squares + more + gap * gap * w * share])
+    return moments, one[1] + other[1]
 
 
 def _unweighted(own: Frontier) -> Frontier:
@@ -226,7 +226,7 @@ def _dealt(splits: Splits, first_child: Ints, shares: Floats | None, own: Fronti
     """The children's cases. A shared case joins each child by its share in all the partitions."""
     given = np.empty(0) if shares is None else np.array(shares)
     *cases, _ = frontier_kernels.deal(own.cases, own.route(splits), np.array(first_child), given)
-    return Cases(*cases, own.cases.order)
+    return Cases._make([*cases, own.cases.order])
 
 
 def _least_values(bins: dict[int, tuple[Floats, Floats]], column: Codes, greatest: Floats) -> Floats:
