@@ -193,3 +193,23 @@ def test_a_number_as_the_target(serve, visit):
     click(page, "#automatic", "#tab-custom", "#tab-rule", "#tab-rows")
     means = [f"{rule.succedent.value:.4g}" for rule in builder.automatic.rules()]
     assert page.locator(".verdict").all_text_contents() == means
+
+
+def test_a_long_name_leaves_room_for_the_values(serve, visit):
+    question = 'Overall, and thinking of the last year, was the service "good or bad" for you?'
+    page = visit(serve(pl.DataFrame({question: ["good", "bad"] * 40, "stays": ["y", "n"] * 40}), "stays")[0])
+    assert sorted(page.locator(".branches .condition").all_text_contents()) == ["bad", "good"]
+    click(page, ".offer .primary")
+    assert sorted(cards(page)[1:]) == [f"'Overall, and… for you?' = {level}" for level in ("bad", "good")]
+    assert question in page.get_attribute(node("1"), "title")
+
+
+def test_a_wide_tree_fills_the_view(serve, visit):
+    page = visit(serve(table("churn"), "churn", max_depth=5)[0])
+    press(page, "b", "ArrowDown", "ArrowRight", "p")
+    view, boxes = (
+        page.locator("#canvas").bounding_box(),
+        [c.bounding_box() for c in page.locator(".card").all()],
+    )
+    assert min(box["x"] for box in boxes) < 0
+    assert max(box["x"] + box["width"] for box in boxes) > view["width"] - 40

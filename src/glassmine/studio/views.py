@@ -20,7 +20,7 @@ from glassmine.export.dialects import DIALECTS
 from glassmine.export.where import where
 from glassmine.forms.tree import Node, Tree
 from glassmine.learners.builder.directives import Directive, cut_value, path_of, written_cut
-from glassmine.logic.condition import conditions, conjuncts
+from glassmine.logic.condition import conditions, conjuncts, name_in_rule
 from glassmine.studio.desk import Desk
 
 View: TypeAlias = dict[str, Any]
@@ -29,6 +29,7 @@ BARS = 40  # of a histogram
 GAPS = 400  # the most places to which a cut can be dragged
 MOST_LEVELS = 500  # that can be regrouped on the page
 MOST_CLASSES = 12  # in a confusion matrix
+LONGEST_NAME = 30  # characters of a column's name on a card, which must leave room for the values
 MOST_OFFERS, MOST_ROWS, MOST_NUGGETS = 60, 100, 12
 DEPTHS = np.linspace(0, 1, 101)
 
@@ -201,8 +202,13 @@ class Views:
 
 def _branch(node: Node) -> View:
     mix = {"mean": node.prediction} if node.counts is None else {"counts": node.counts}
+    condition = str(node.condition) if node.id else "All rows"
+    name = next((name_in_rule(part.column) for part in conditions(node.condition)), "")
+    short = name if len(name) <= LONGEST_NAME else f"{name[:13]}…{name[-10:]}"
     return {
-        "condition": str(node.condition) if node.id else "All rows",
+        "condition": condition,
+        "label": condition.replace(name, short),
+        "name": short,
         "prediction": node.prediction,
         "statistics": node.statistics,
         "train": mix | {"rows": node.weight},

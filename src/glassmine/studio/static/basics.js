@@ -72,11 +72,11 @@ function mixBar(mix) {
 /** A comparison stays on one line with its value. */
 const glued = (condition) => condition.replace(/(?<=[<>=]) (?=[-\d])/g, "\u00a0");
 
-/** The branches of a split, without the name of the `column` that they all share. */
-function branchList(branches, column) {
-  const brief = (text) => (text.startsWith(`${column} `) ? text.slice(column.length + 1).replace(/^= |^in \{(.*)\}/s, "$1") : text.replace(` ${column} <`, " x <"));
-  const line = ({ condition, train, prediction }) => [
-    h("span.condition", { title: condition }, glued(brief(condition))),
+/** The branches of a split, without the name of the column that they all share. */
+function branchList(branches) {
+  const brief = (text, column) => (text.startsWith(`${column} `) ? text.slice(column.length + 1).replace(/^= |^in \{(.*)\}/s, "$1") : text.replace(` ${column} <`, " x <"));
+  const line = ({ condition, label, name, train, prediction }) => [
+    h("span.condition", { title: condition }, glued(brief(label, name))),
     mixBar(train),
     h("b.number", {}, headline(train, prediction)),
     h("span.number.muted", {}, amount(train.rows)),

@@ -79,7 +79,7 @@ function card(node) {
       "aria-expanded": inner && String(isOpen(node)),
       style: { left: `${node.x - CARD.width / 2}px`, top: `${node.y}px` },
     },
-    h("div.condition", { title: node.condition }, glued(node.condition)),
+    h("div.condition", { title: node.condition }, glued(node.label)),
     h("div.figures", {}, line("training", node.train), node.held && line("held out", node.held)),
     !inner && h("span.verdict", { title: `Predicts ${verdict}` }, swatch(node.prediction), verdict),
     inner && h("span.fold", { title: "Collapse or open" }, isOpen(node) ? "−" : `+ ${counted(node.leaves, "leaf", "leaves")}`),
@@ -137,7 +137,9 @@ function fitTree(least) {
   const top = byId("legend").offsetHeight + 24;
   const snug = Math.min(1, (width - 40) / (high - low), (height - top - 28) / tall);
   const scale = Math.max(least, snug);
-  const centre = (high - low) * scale > width ? canvas.nodes.get(app.selected).x : (low + high) / 2;
+  const slack = Math.max(0, (high - low - (width - 40) / scale) / 2); // how far a wide tree can slide and still fill the view
+  const middle = (low + high) / 2;
+  const centre = middle + Math.max(-slack, Math.min(slack, canvas.nodes.get(app.selected).x - middle));
   canvas.view = { scale, x: width / 2 - centre * scale, y: top };
   applyView();
 }

@@ -27,7 +27,7 @@ function designer(column, node) {
     try {
       const answer = await ask("node/preview", { node: node.id, split: wish() });
       const note = missing == null && blank.rows > 0 && h("p.muted.small", {}, `Missing values ${fateText(answer.missing)}.`);
-      fill(outcome, h("h3", {}, "The branches", h("span.muted", {}, evidence(answer.statistics))), branchList(answer.branches, column.column), note);
+      fill(outcome, h("h3", {}, "The branches", h("span.muted", {}, evidence(answer.statistics))), branchList(answer.branches), note);
     } catch (error) {
       if (error.stale) await refresh();
       fill(outcome, refusalOf(error));

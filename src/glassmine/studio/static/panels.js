@@ -17,7 +17,7 @@ function drawSummary() {
   fill(
     byId("summary"),
     h("p.brand", {}, node.above ? `Node ${node.id}` : "Root"),
-    h("h2", { title: node.condition }, glued(node.condition)),
+    h("h2", { title: node.condition }, glued(node.label)),
     h("p.muted", {}, `${counted(node.train.rows, "row")} (${share}). Predicts `, h("b", {}, verdict), "."),
     h("p.muted", { title: evidence(node.statistics) }, node.children.length ? ["Split on ", h("b", {}, node.column), `: ${evidence(node.statistics)}`] : "A leaf: not split."),
   );
@@ -89,7 +89,7 @@ async function splitsPanel(node) {
         "details",
         { open: i < OPEN_OFFERS },
         h("summary", {}, h("span.strength", {}, h("i", { style: { width: percent(offer.strength, 1) } })), evidence(offer.statistics)),
-        branchList(offer.branches, offer.column),
+        branchList(offer.branches),
       ),
     );
   };
