@@ -93,7 +93,7 @@ def test_association_rules_recommend_in_jpmml():
         row["item"] = basket
         return scorer.javaEvaluator.evaluate(row).get("recommendation")
 
-    assert recommended("nails") == "glue"
+    assert list(recommended("nails")) == ["glue"]  # a consequent is a set of items
     assert recommended("nails", "glue") is None
 
 
@@ -141,3 +141,10 @@ def test_a_refusal_writes_nothing(cli, tmp_path, arguments, message):
     outcome = cli("export", "m.json", *arguments, "-o", "out")
     assert (outcome.status, outcome.out) == (2, "") and message in outcome.err
     assert not (tmp_path / "out").exists()
+
+
+def test_the_python_module_says_what_it_predicts():
+    model, module = fitted("cart"), {}
+    exec(source := model.to_python(), module)
+    assert (module["MODEL"], module["TARGET"]) == ("CART tree", model.schema.target.name)
+    assert "'prediction': PREDICTION_" in source and "TABLE_" not in source

@@ -50,7 +50,7 @@ def to_python(fitted: Fitted) -> str:
     inputs, steps = program.needed(outputs.values())
     lines = [f"{STEP}{read.name} = {writer.read(read.name, read.field)}" for read in inputs]
     lines += [line for name, value in steps.items() for line in writer.assign(name, value, STEP)]
-    results = [f"{STEP * 2}{name!r}: {writer.write(value, STEP * 2)}," for name, value in outputs.items()]
+    results = [f"{STEP * 2}{name!r}: {writer.result(name, value)}," for name, value in outputs.items()]
     functions = [
         "def score(row):",
         f'{STEP}"""The prediction for a row, with the probability of each class if there are classes."""',
@@ -61,7 +61,12 @@ def to_python(fitted: Fitted) -> str:
         f'{STEP}"""The prediction alone."""',
         f"{STEP}return score(row)['prediction']",
     ]
-    constants = [f"COLUMNS = {tuple(read.field.name for read in inputs)!r}", *writer.tables]
+    constants = [
+        f"MODEL = {fitted.title!r}",
+        f"TARGET = {fitted.form.schema.target.name!r}",
+        f"COLUMNS = {tuple(read.field.name for read in inputs)!r}",
+        *writer.tables,
+    ]
     imports, helpers = _support(writer.used)
     parts = [
         "\n".join([_HEAD, *imports, "", *constants]),
@@ -124,6 +129,16 @@ class _PythonText(Infix):
         body = ", ".join(items) if self.fits(items) else "".join(f"\n{STEP}{item}," for item in items) + "\n"
         self.tables.append(f"{name} = {{{body}}}")
         return name
+
+    def result(self, name: str, value: Expr) -> str:
+        """A table that gives a result directly is named after it."""
+        if value.op != "lookup":
+            return self.write(value, STEP * 2)
+        return self._lookup(re.sub(r"[^A-Z0-9]+", "_", name.upper()), value, STEP * 2)
+
+    def _lookup(self, stem: str, expr: Expr, indent: str) -> str:
+        operands = ", ".join(self.write(arg, indent) for arg in expr.args)
+        return f"{self._table(f'{stem}_{len(self.tables) + 1}', expr.detail)}.get({operands})"
 
     def read(self, name: str, field: Field) -> str:
         cell = f"row[{field.name!r}]"
@@ -200,11 +215,11 @@ class _PythonText(Infix):
             return f"({self._case(expr, indent)})"
         if op in ("missing", "known", "in", "not in"):
             return self._test(op, args[0], expr.detail, indent)
+        if op == "lookup":
+            return self._lookup("TABLE", expr, indent)
         operands = [self.write(arg, indent) for arg in args]
         if op == "noted":
             return operands[0]
-        if op == "lookup":
-            return f"{self._table(f'TABLE_{len(self.tables) + 1}', expr.detail)}.get({', '.join(operands)})"
         if op in ("least", "greatest"):
             return f"{'min' if op == 'least' else 'max'}({', '.join(operands)})"
         if op == "like":
