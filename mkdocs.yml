@@ -4,7 +4,7 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.sections]
-markdown_extensions: [tables, pycon, pymdownx.superfences, pymdownx.highlight]
+markdown_extensions: [tables, pymdownx.superfences, pymdownx.highlight]
 hooks: [docs/commands.py]
 exclude_docs: "*.py"
 plugins:
@@ -14,6 +14,7 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [docs/examples.py]
             heading_level: 3
             show_root_heading: true
             show_root_full_path: false

@@ -78,4 +78,4 @@ def of_r(method):
     found = r_peer(
         "tree_accuracy.R", ["r-c50", "r-rpart"], method=method, tables=[for_peer(n) for n in TABLES]
     )
-    return dict(zip(TABLES, map(Tested, found["accuracy"], found["size"]), strict=True))
+    return dict(zip(TABLES, map(Tested, found["accuracy"], found["size"], strict=True), strict=True))

@@ -46,7 +46,7 @@ def test_a_study_over_partitions_is_that_of_one_machine(site, folder, long, tmp_
     assert scores(study.comparison).equals(scores(expected.comparison))
     assert str(study.model) == str(expected.model)
     assert "Set `sample`" in study.comparison.contest.failures["cn2"]
-    assert len(study.nuggets) > 0
+    assert len(study.nuggets) and study.nuggets.to_frame().equals(expected.nuggets.to_frame())
     assert "100,100 rows" in study.save(tmp_path).read_text()  # with the connection closed
 
 

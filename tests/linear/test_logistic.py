@@ -158,3 +158,9 @@ def test_running_out_of_steps_is_a_warning(monkeypatch):
     model = logistic(table("credit"))
     assert "did not converge" in warnings_of(model)
     assert model.form.coefficients()["p_value"].is_null().all()
+
+
+@pytest.mark.parametrize(("incomplete", "rows"), [("auto", 683), ("impute", 699)])
+def test_the_headline_counts_the_rows_that_were_fitted(incomplete, rows):
+    model = gm.fit(gm.datasets.wisconsin(), "class", "logistic", incomplete=incomplete)
+    assert model.headline.endswith(f"fitted on {rows} rows")

@@ -43,8 +43,12 @@ def test_a_missing_cell_is_unknown_unless_the_condition_says_otherwise():
 def test_connectives_negation_and_merging_follow_three_valued_logic():
     for one, other in itertools.product(CONDITIONS, repeat=2):
         both, either = AllOf((one, other)), AnyOf((one, other))
-        assert degrees(both) == degrees(all_of([one, other])) == list(map(min, degrees(one), degrees(other)))
-        assert degrees(either) == list(map(max, degrees(one), degrees(other)))
+        assert (
+            degrees(both)
+            == degrees(all_of([one, other]))
+            == list(map(min, degrees(one), degrees(other), strict=True))
+        )
+        assert degrees(either) == list(map(max, degrees(one), degrees(other), strict=True))
         assert degrees(both.negated()) == [1 - degree for degree in degrees(both)]
 
 

@@ -87,7 +87,7 @@ def test_no_message_holds_a_password(postgres):
             postgres.replace(PASSWORD, f"{PASSWORD}-staple"): "authentication failed",
             f"postgresql://analyst:x@{PASSWORD}@{nowhere}/sales": "%40",
             f"postgresql://analyst:{PASSWORD}": "cannot be read",
-            f"postgresql+pg8000://analyst:{PASSWORD}@{nowhere}/sales": "pg8000, is not installed",
+            f"postgresql+pg8000://analyst:{PASSWORD}@{nowhere}/sales": '-m pip install "pg8000"',
             f"nonesuch://analyst:{PASSWORD}@{nowhere}/sales": "nonesuch",
             Path(postgres): "as text",
         }

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from glassmine.api.calls import refuse_leftovers
+from glassmine.api.calls import refuse_leftovers, running
 from glassmine.api.findings import Findings
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import collected, warn
-from glassmine.base.threads import threads
-from glassmine.data.baskets import read_baskets
+from glassmine.base.notices import collected, note, warn
+from glassmine.base.pool import current_pool
+from glassmine.data.baskets import Baskets, PartedBaskets, read_baskets
 from glassmine.data.options import Reading, Roles, pop_group
 from glassmine.data.read import Source
 from glassmine.learners.guha.associations import Request, associate
@@ -21,6 +21,7 @@ def associations(
     confidence: float | None = None,
     *,
     n_jobs: int | None = None,
+    cluster: Any = None,
     **settings: Any,
 ) -> Findings:
     """Find which items go together in baskets: every rule with this ``support`` (0.01) and ``confidence`` (0.5).
@@ -39,11 +40,23 @@ def associations(
         )
     settings.pop("random_state", None)  # nothing here is random
     given = {name: settings.pop(name, None) for name in Request.__struct_fields__}
-    refuse_leftovers(settings, [*given, "n_jobs"])
+    refuse_leftovers(settings, [*given, "n_jobs", "cluster"])
     request = parse(Request, given | {"support": support, "confidence": confidence}, "setting")
-    with threads(n_jobs), collected() as notices:
-        baskets = read_baskets(data, reading, roles)
+    with running(n_jobs, cluster), collected() as notices:
+        baskets = _opened(data, reading, roles)
         found = associate(baskets, request)
         if found.account.cut_short:
             warn(f"The search was cut short: {found.account.cut_short}.")
-    return Findings(replace(found, notices=tuple(notices)), baskets)
+    return Findings(replace(found, notices=tuple(notices)), baskets if isinstance(baskets, Baskets) else None)
+
+
+def _opened(data: Source, reading: Reading, roles: Roles) -> Baskets | PartedBaskets:
+    if current_pool() is not None:
+        from glassmine.cluster.baskets import parted_baskets
+
+        if parted := parted_baskets(data, reading, roles.excluded):
+            return parted
+        note(
+            "The baskets are in memory, so this machine mines them. For the cluster, give a folder or a Dask frame."
+        )
+    return read_baskets(data, reading, roles)

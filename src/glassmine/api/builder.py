@@ -173,7 +173,7 @@ class TreeBuilder:
         """The training rows that reach a node, wholly or in part."""
         return self.workshop.data.take(np.sort(self.members(node)[0])).to_frame()
 
-    def nuggets(self, node: object = "root") -> "Findings":
+    def nuggets(self, node: object = "root") -> Findings:
         """Strong, short rules about the target among the training rows that mostly belong to a node."""
         from glassmine.api.findings import Findings
         from glassmine.study.nuggets import nuggets_of
@@ -195,7 +195,7 @@ class TreeBuilder:
 
     # Editing
 
-    def take(self, node: object = "root", column: str | None = None) -> "TreeBuilder":
+    def take(self, node: object = "root", column: str | None = None) -> TreeBuilder:
         """Split a node by its best candidate, or by the candidate on ``column``. What hung below it goes."""
         split = self.workshop.offered(self.cases(node), column)
         if split is None:
@@ -214,7 +214,7 @@ class TreeBuilder:
         groups: Iterable[Iterable[object]] = (),
         missing: int | str | None = None,
         others: int | str = "missing",
-    ) -> "TreeBuilder":
+    ) -> TreeBuilder:
         """Split a node at your own ``cuts``, or into your own ``groups`` of levels; the rest make one more.
 
         ``missing`` is a branch's number, ``"apart"``, ``"surrogates"``, ``"share"`` or ``"stop"``.
@@ -232,7 +232,7 @@ class TreeBuilder:
             node, self.workshop.completed(self.cases(node), converted("split", wish, Directive))
         )
 
-    def grow(self, node: object = "root", levels: int | None = None) -> "TreeBuilder":
+    def grow(self, node: object = "root", levels: int | None = None) -> TreeBuilder:
         """Let the method split the leaves from ``node`` down: by ``levels``, or as far as its settings allow."""
         path = self._path(node)
         if converted("levels", levels, int | None) is not None and int(levels or 0) < 1:
@@ -245,22 +245,22 @@ class TreeBuilder:
             )
         return self._edit(f"Grow node {name_of(path)}", path, splits_in(self._nodes) | added)
 
-    def prune(self, node: object = "root") -> "TreeBuilder":
+    def prune(self, node: object = "root") -> TreeBuilder:
         """Make a node a leaf."""
         path = self._path(node)
         if self._nodes[path].split is None:
             raise GlassmineError(f"Node {node} is a leaf already.")
         return self._edit(f"Prune node {name_of(path)}", path, {})
 
-    def start_from(self, start: Model | PathLike) -> "TreeBuilder":
+    def start_from(self, start: Model | PathLike) -> TreeBuilder:
         """Replace the tree by a fitted one, such as ``automatic``, or by directives."""
         which = AUTOMATIC if start is vars(self).get("automatic") else "given"
         return self._adopt(_directives(start), f"Start from the {which} tree")
 
-    def undo(self) -> "TreeBuilder":
+    def undo(self) -> TreeBuilder:
         return self._move(-1, "undo")
 
-    def redo(self) -> "TreeBuilder":
+    def redo(self) -> TreeBuilder:
         return self._move(1, "redo")
 
     # Results
@@ -370,10 +370,10 @@ class TreeBuilder:
     def _number(self, node: object) -> int:
         return list(self._nodes).index(self._path(node))
 
-    def _split(self, node: object, split: Directive) -> "TreeBuilder":
+    def _split(self, node: object, split: Directive) -> TreeBuilder:
         return self._edit(f"Split node {node} on {split.column}", self._path(node), {self._path(node): split})
 
-    def _adopt(self, given: Directives, label: str) -> "TreeBuilder":
+    def _adopt(self, given: Directives, label: str) -> TreeBuilder:
         replay.require_target(given.target, self.training.target.name)
         if given.method != self.method.name:
             raise GlassmineError(
@@ -381,12 +381,12 @@ class TreeBuilder:
             )
         return self._edit(label, (), given.by_path())
 
-    def _edit(self, label: str, top: Path, splits: Mapping[Path, Directive]) -> "TreeBuilder":
+    def _edit(self, label: str, top: Path, splits: Mapping[Path, Directive]) -> TreeBuilder:
         nodes, (drafts, position) = self.workshop.built(self._nodes, top, splits), self.history
         self.history = History((*drafts[: position + 1], Draft(label, splits_in(nodes), nodes)), position + 1)
         return self
 
-    def _move(self, step: int, verb: str) -> "TreeBuilder":
+    def _move(self, step: int, verb: str) -> TreeBuilder:
         drafts, position = self.history
         if not 0 <= position + step < len(drafts):
             raise GlassmineError(f"There is nothing to {verb}.")

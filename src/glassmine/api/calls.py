@@ -66,6 +66,12 @@ def opened(data: Source, reading: Reading, roles: Roles, sample: object = None, 
     return table if size is None else in_sample(table, size, seed)
 
 
+def for_many_fits(table: Dataset) -> Dataset:
+    """A small table is not left in partitions, so that each worker can have all of it."""
+    small = table.n_rows <= min(SMALL_ROWS, SMALL_CELLS / max(len(table.columns), 1))
+    return table.sample(table.n_rows) if small else table
+
+
 def in_sample(table: Dataset, size: int, seed: object) -> Dataset:
     with collected() as notices:
         if size < table.n_rows:
@@ -77,7 +83,7 @@ def in_sample(table: Dataset, size: int, seed: object) -> Dataset:
 
 
 def _refuse_hashes(table: Dataset, roles: Roles) -> None:
-    excluded = [roles.exclude] if isinstance(roles.exclude, str) else roles.exclude
+    excluded = roles.excluded
     for column in table.columns:
         hashed = isinstance(column, Distant) and column.hashed and column.name not in excluded
         if hashed and (column.name in table.chosen or not is_identifier(column)):
@@ -96,10 +102,7 @@ def task(
     methods: Sequence[Method[Any]] = (),
     many_fits: bool = False,
 ) -> Task:
-    """Read ``data`` for ``methods``. The shared settings, ``sample`` and ``prepare`` are moved out of ``options``.
-
-    For ``many_fits``, a small table is not left in partitions, so that each worker can fit on all of it.
-    """
+    """Read ``data`` for ``methods``. The shared settings, ``sample`` and ``prepare`` are moved out of ``options``."""
     steps = checked_steps(options.pop("prepare", None))
     reading, roles = pop_group(Reading, options), pop_group(Roles, options)
     problems = {problem for method in methods for problem in method.problems}
@@ -110,10 +113,9 @@ def task(
     problem = problems.pop() if len(problems) == 1 else None
     seed = options.get("random_state", 0)
     table = opened(data, reading, roles, options.pop("sample", None), seed)
+    table = for_many_fits(table) if many_fits else table
     if not table.in_memory:
-        if many_fits and table.n_rows <= min(SMALL_ROWS, SMALL_CELLS / max(len(table.columns), 1)):
-            table = table.sample(table.n_rows)
-        elif steps and isinstance(steps[0], Sample) and (steps[0].rows or steps[0].share):
+        if steps and isinstance(steps[0], Sample) and (steps[0].rows or steps[0].share):
             size = steps[0].rows or max(1, round((steps[0].share or 1) * table.n_rows))
             table, steps = in_sample(table, size, seed), steps[1:]
         elif steps:

@@ -84,7 +84,7 @@ class Comparison:
         )
 
     @property
-    def reduced(self) -> "Comparison":
+    def reduced(self) -> Comparison:
         """The same methods on the fewest inputs that do as well as all."""
         if self.reduction is None:
             raise GlassmineError("The inputs were not reduced. Ask for it with reduce=True.")
@@ -98,7 +98,7 @@ class Comparison:
         """Each pair of methods, and each method against the baseline."""
         return leaderboard.differences_frame(self.contest)
 
-    def plot(self) -> "Picture":
+    def plot(self) -> Picture:
         """Score against size."""
         from glassmine.report.figures import score_against_size
 
@@ -191,7 +191,7 @@ def compared(
     return Compared(Comparison(contest, reduction), job, finished, used, seed)
 
 
-def compare_across(results: Sequence[Comparison] | pl.DataFrame) -> "Ranks":
+def compare_across(results: Sequence[Comparison] | pl.DataFrame) -> Ranks:
     """Rank methods over several data sets: comparisons, or a table with a column of scores for each method.
 
     In a table, a higher score is better.

@@ -57,7 +57,7 @@ class Evaluation:
         """Gain and lift by tenths of the rows; with ``revenue`` per hit and ``cost`` per row, profit too."""
         return self.assessment.gains(revenue, cost)
 
-    def plot(self, chart: str | None = None) -> "Picture":
+    def plot(self, chart: str | None = None) -> Picture:
         """``"roc"``, ``"gains"`` or ``"calibration"``; for a number, ``"fit"``. The default is the first."""
         from glassmine.report.figures import of_assessments
 

@@ -57,7 +57,7 @@ class Extraction(Model):
 
     subject: Subject
     path: tuple[boxing.Boxes, ...]
-    replaced: "tuple[Replacement, ...]" = ()
+    replaced: tuple[Replacement, ...] = ()
 
     def curve(self) -> pl.DataFrame:
         """Fidelity against size: the rules that each smaller `max_rules` would give."""
@@ -97,7 +97,7 @@ class Extraction(Model):
     @serial_blas()
     def polyhedra(
         self, *, exact: bool = False, pieces: int | None = None, max_regions: int = MAX_REGIONS
-    ) -> "Polyhedra":
+    ) -> Polyhedra:
         """Oblique rules: the polyhedra that hold rows or, if ``exact``, all within the ranges of the data."""
         from glassmine.learners.extract.polyhedra import polyhedra
 
@@ -115,14 +115,14 @@ class Extraction(Model):
         return pl.DataFrame(rows, schema=names, orient="row", infer_schema_length=None)
 
     @serial_blas()
-    def certify(self, seconds: float = 10) -> "Certificate":
+    def certify(self, seconds: float = 10) -> Certificate:
         """Prove each rule of the network, or find a counter-example, in so many seconds a rule."""
         from glassmine.learners.extract.certificate import certify
 
         return certify(self.subject, self.path[-1], converted("seconds", seconds, _Amount))
 
     @serial_blas()
-    def formula(self, *, exact: bool = False, pieces: int | None = None) -> "Formulas":
+    def formula(self, *, exact: bool = False, pieces: int | None = None) -> Formulas:
         """The network in Łukasiewicz logic: a short formula near it or, if ``exact``, its translation."""
         from glassmine.learners.extract.readable import readable_formulas
         from glassmine.learners.extract.translation import exact_formulas
@@ -132,7 +132,7 @@ class Extraction(Model):
             return exact_formulas([self.piecewise(n) for n in (options if pieces is None else [pieces])])
         return readable_formulas(self.subject, np.random.default_rng(self.settings["random_state"]))
 
-    def plot(self, kind: str = "rules", **options: Any) -> "Picture":
+    def plot(self, kind: str = "rules", **options: Any) -> Picture:
         """``"rules"``, ``"curve"`` or ``"section"``, which takes the inputs ``x`` and ``y``, and ``at``."""
         from glassmine.draw import extraction
 
@@ -228,7 +228,7 @@ def extract_rules(
 
 def _boxes(
     subject: Subject, asked: _Asked, rng: np.random.Generator
-) -> "tuple[list[boxing.Boxes], list[Replacement], list[str]]":
+) -> tuple[list[boxing.Boxes], list[Replacement], list[str]]:
     if asked.boxes == "union":
         return boxing.fit_boxes(subject, asked.max_rules, rng), [], []
     from glassmine.learners.extract import replacement

@@ -53,8 +53,8 @@ class Findings:
     @overload
     def __getitem__(self, which: int) -> Rule: ...
     @overload
-    def __getitem__(self, which: slice) -> "Findings": ...
-    def __getitem__(self, which: int | slice) -> "Rule | Findings":
+    def __getitem__(self, which: slice) -> Findings: ...
+    def __getitem__(self, which: int | slice) -> Rule | Findings:
         if isinstance(which, slice):
             return replace(self, found=self.found.take(np.arange(*which.indices(len(self)))))
         return self.rule(which)
@@ -82,7 +82,7 @@ class Findings:
         """A row for each rule: its parts, its cells and its measures. ``log_p`` is a natural logarithm."""
         return self.found.to_frame()
 
-    def sort(self, by: str, descending: bool | None = None) -> "Findings":
+    def sort(self, by: str, descending: bool | None = None) -> Findings:
         """By a column of ``to_frame()``. The best come first: the largest measure, or the smallest p."""
         if descending is None:
             descending = not by.startswith("log_p") and by not in self.found.cedents
@@ -90,7 +90,7 @@ class Findings:
         order = keys.sort(by, descending=descending, nulls_last=True, maintain_order=True)["#"]
         return replace(self, found=self.found.take(order.to_numpy()))
 
-    def filter(self, *conditions: pl.Expr, mentions: str | None = None, **least: float) -> "Findings":
+    def filter(self, *conditions: pl.Expr, mentions: str | None = None, **least: float) -> Findings:
         """The rules that meet polars conditions on ``to_frame()``, use a column or item, and reach some measures.
 
         >>> import glassmine as gm
@@ -111,7 +111,7 @@ class Findings:
             kept &= frame.select(condition.fill_null(False)).to_series().to_numpy()
         return replace(self, found=self.found.without(~kept, "filtered"))
 
-    def retest(self, data: Source, *, weights: str | None = None, **reading: Any) -> "Findings":
+    def retest(self, data: Source, *, weights: str | None = None, **reading: Any) -> Findings:
         """The same rules counted on other data. ``confirmed`` marks those that are significant there."""
         with collected() as notices:
             if self.found.of_baskets:
@@ -162,7 +162,7 @@ class Findings:
             kept
         )
 
-    def plot(self, i: int | None = None) -> "Picture":
+    def plot(self, i: int | None = None) -> Picture:
         """Rule ``i``'s table; without ``i``, every rule by support and confidence."""
         from glassmine.draw.findings import overview, rule_picture
 
@@ -218,7 +218,7 @@ class Findings:
             check_destination(path)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Findings":
+    def load(cls, path: PathLike) -> Findings:
         return cls(load_findings(path))
 
     def __repr__(self) -> str:

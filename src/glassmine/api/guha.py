@@ -4,19 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, get_args
 
-import numpy as np
 from msgspec import structs
 
-from glassmine.api.calls import refuse_leftovers
+from glassmine.api.calls import for_many_fits, opened, refuse_leftovers, running
 from glassmine.api.findings import Findings
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike
 from glassmine.base.notices import collected, logger, note, warn
-from glassmine.base.threads import threads
 from glassmine.base.words import counted, quoted
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles, pop_group
-from glassmine.data.read import Source, read
+from glassmine.data.read import Source
 from glassmine.data.roles import is_constant, usable
 from glassmine.learners.guha.defaults import PROCEDURES, leaves_columns_open
 from glassmine.learners.guha.mining import mine
@@ -34,6 +32,8 @@ def guha(
     target: str | Mapping[str, Any] | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
+    cluster: Any = None,
+    sample: int | None = None,
     **settings: Any,
 ) -> Findings:
     """Find every rule that a task allows and the data bears out. With only a ``target``, find its nuggets.
@@ -48,11 +48,14 @@ def guha(
     settings["target"] = target
     stated = _task(task_entries(task), settings)
     reading, roles = pop_group(Reading, settings), pop_group(Roles, settings)
-    refuse_leftovers(settings, [*Task.__struct_fields__, *BUILDERS, "max_length", "min_leaf", "n_jobs"])
+    refuse_leftovers(
+        settings,
+        [*Task.__struct_fields__, *BUILDERS, "max_length", "min_leaf", "n_jobs", "cluster", "sample"],
+    )
     if roles.costs:
         raise GlassmineError("Rules make no decisions, so GUHA takes no `costs`.")
-    with threads(n_jobs), collected() as notices:
-        table = read(data, reading)
+    with running(n_jobs, cluster), collected() as notices:
+        table = for_many_fits(opened(data, reading, roles, sample, random_state))
         mined = _mined(table, stated, roles)
         positive = of_interest(mined, stated.target.attribute, roles.positive) if stated.target else None
         if roles.positive is not None and positive is None:
@@ -62,7 +65,10 @@ def guha(
         found = mine(mined, stated, positive=positive, random_state=random_state, announce=_announce)
         if found.account.cut_short:
             warn(f"The search was cut short: {found.account.cut_short}.")
-    return Findings(replace(found, notices=tuple(dict.fromkeys((*table.notices, *notices)))), table)
+    return Findings(
+        replace(found, notices=tuple(dict.fromkeys((*table.notices, *notices)))),
+        table if table.in_memory else None,
+    )
 
 
 def _task(entries: dict[str, Any], settings: dict[str, Any]) -> Task:
@@ -93,18 +99,14 @@ def _mined(table: Dataset, task: Task, roles: Roles) -> Dataset:
     """The columns that the task names, and the usable others if it leaves a side open."""
     named = tuple(dict.fromkeys(table[attribute.attribute].name for attribute in task.attributes()))
     if not leaves_columns_open(task):
-        kept = {
-            *named,
-            roles.weights,
-            *([roles.exclude] if isinstance(roles.exclude, str) else roles.exclude),
-        }
+        kept = {*named, roles.weights, *roles.excluded}
         table = replace(table, columns=tuple(table[name] for name in table.names if name in kept))
     data = usable(table, roles, keep=named)
     if task.target is not None:
         target = data[task.target.attribute]
         if is_constant(target):
             raise GlassmineError(f"The target {quoted(target.name)} never varies, so nothing can be learnt.")
-        if task.missing == "deleting" and (blank := np.count_nonzero(target.missing)):
+        if task.missing == "deleting" and (blank := target.n_missing):
             note(f"Set aside {counted(blank, 'row')} with no value of the target {quoted(target.name)}.")
     return data
 

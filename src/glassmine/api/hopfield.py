@@ -39,7 +39,7 @@ class Hopfield:
         return len(self._stored)
 
     @serial_blas()
-    def store(self, patterns: Any) -> "Hopfield":
+    def store(self, patterns: Any) -> Hopfield:
         """Add a list of patterns to those that are there."""
         given = _numbers(patterns)
         if given.ndim < 2 or not given.size:

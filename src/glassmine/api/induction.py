@@ -78,7 +78,7 @@ class Program:
         oracle: Oracle | None = None,
         review: Review | None = None,
         **options: Any,
-    ) -> "Program":
+    ) -> Program:
         """A program that also fits the present tables and these further examples.
 
         Clauses that still hold stay as they are. One that gives a negative example is made narrower, and
@@ -123,7 +123,7 @@ class Program:
         )
 
     @classmethod
-    def load(cls, path: PathLike) -> "Program":
+    def load(cls, path: PathLike) -> Program:
         if Path(path).suffix.lower() == ".pl":
             raise GlassmineError(
                 f"{path} is Prolog text: give it as `definitions`. Save as .json to load again."

@@ -149,7 +149,7 @@ class Model:
         columns = {"input": pl.String, "importance": pl.Float64}
         return pl.DataFrame(list(self.form.importance().items()), schema=columns, orient="row")
 
-    def plot(self, **options: Any) -> "Picture":
+    def plot(self, **options: Any) -> Picture:
         """The model's picture. A tree takes ``max_leaves`` and ``max_depth``."""
         from glassmine.draw.forms import picture_of
 

@@ -3,15 +3,13 @@
 import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from glassmine.api.calls import refuse_leftovers
 from glassmine.api.model import Model
-from glassmine.base.errors import GlassmineError
-from glassmine.base.files import PathLike
+from glassmine.base.files import PathLike, refuse_replacing
 from glassmine.base.notices import collected, summed
 from glassmine.base.progress import progress
 from glassmine.base.threads import threads
@@ -45,7 +43,7 @@ def score(
     kept = [keep] if isinstance(keep, str) else list(keep)
     fitted, fields = model.fitted, model.fitted.needed()
 
-    def scored() -> Generator[pl.DataFrame, None, None]:
+    def scored() -> Generator[pl.DataFrame]:
         seen: list[drift.Seen] = []
         with progress("Scoring", None) as advance, summed():
             for table in open_parts(data, fields, kept, reading):
@@ -58,11 +56,3 @@ def score(
 
     with threads(n_jobs), collected(), closing(scored()) as parts:
         write_parts(parts, output, into)
-
-
-def refuse_replacing(output: PathLike, given: PathLike) -> None:
-    written, read = (Path(path).expanduser().resolve() for path in (output, given))
-    if written == read:
-        raise GlassmineError(f"Writing to {output} would replace an input. Choose another name.")
-    if read in written.parents and written.suffix.lower() in (".parquet", ".pq"):
-        raise GlassmineError(f"{output} would become a part of the table in {given}. Choose another folder.")

@@ -108,7 +108,7 @@ class Map:
             {"segment": segments, "map_row": row, "map_column": column, "distance": distances}
         )
 
-    def plot(self, view: str = "all", **options: Any) -> "Picture":
+    def plot(self, view: str = "all", **options: Any) -> Picture:
         """``view`` is "segments", "u-matrix", "hits", "planes" or "all". Planes take ``max_planes``."""
         return self.model.plot(view=view, **options)
 

@@ -130,10 +130,10 @@ def mine(
         contest = done.comparison.contest
         surveyed = done.task
         if not surveyed.data.in_memory:
-            note(f"The audit and the nuggets come from a random sample of up to {SMALL_ROWS:,} rows.")
+            note(f"The audit comes from a random sample of up to {SMALL_ROWS:,} rows.")
             surveyed = replace(surveyed, data=sampled(surveyed.data, SMALL_ROWS, done.seed))
         findings = audit(surveyed.data, target, surveyed.roles)
-        nuggets = nuggets_of(surveyed, done.validation.groups, done.seed)
+        nuggets = nuggets_of(done.task, done.validation.groups, done.seed)
     later = [notice for notice in notices if notice not in done.task.data.notices]
     everything = tuple(dict.fromkeys([*contest.data.notices, *later]))
     results = Results(findings, contest, done.comparison.reduction, nuggets, everything)

@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import sys
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -29,6 +30,10 @@ def optional(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise GlassmineError(
-            f'This needs the package {module}. In glassmine\'s folder, run: pip install ".[{extra}]"'
-        ) from error
+        raise missing_package(module, f"glassmine[{extra}]") from error
+
+
+def missing_package(module: str, requirement: str) -> GlassmineError:
+    """The command names this very Python, because the ``pip`` on the path may serve another."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return GlassmineError(f'This needs the package {module}. Run: {python} -m pip install "{requirement}"')

@@ -7,7 +7,7 @@ made elsewhere. Importing this module imports Numba, so forms and the data layer
 import zlib
 from collections.abc import Callable
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -18,8 +18,6 @@ from numba.extending import intrinsic, overload
 from glassmine.base.arrays import Array
 from glassmine.base.notices import logger
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 # Part of every cached name, so that a change to this file compiles its users again.
 STAMP = f"{zlib.crc32(files(__package__).joinpath('kernels.py').read_bytes()):08x}"
 
@@ -29,13 +27,13 @@ int64: Any = np.int64
 uint64: Any = np.uint64
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, cache on disk and release the GIL. Division by zero gives inf, as in NumPy."""
     function.__qualname__ += f"_{STAMP}"
     return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A function that only kernels of its own file call, and that allocates nothing.
 
     Numba counts references to each array that a kernel passes on, which costs more than a short step does.

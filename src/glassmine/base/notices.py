@@ -5,14 +5,15 @@ and results keep those that were made while they were computed.
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
 from glassmine.base.context import holding
+from glassmine.base.words import quoted
 
 logger = logging.getLogger("glassmine")
 
@@ -30,10 +31,16 @@ class Notice(msgspec.Struct, frozen=True):
         return f"{self.level.capitalize()}: {self.text}"
 
 
+def not_about(columns: Iterable[str], notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """Without the notices that open on one of these columns, as they may name its levels."""
+    private = tuple(map(quoted, columns))
+    return tuple(notice for notice in notices if not notice.text.startswith(private))
+
+
 _listeners: ContextVar[tuple[list[Notice], ...]] = ContextVar("listeners", default=())
 _silent: ContextVar[bool] = ContextVar("silent", default=False)
 
-Wording: TypeAlias = Callable[[int, Sequence[str]], str]  # from a count and examples
+type Wording = Callable[[int, Sequence[str]], str]  # from a count and examples
 _tallies: ContextVar[list[tuple[Wording, int, Sequence[str]]] | None] = ContextVar("tallies", default=None)
 EXAMPLES = 6  # kept of each part
 

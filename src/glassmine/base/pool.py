@@ -3,13 +3,9 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from glassmine.base.context import holding
-
-S = TypeVar("S")
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Pool(Protocol):
@@ -17,11 +13,13 @@ class Pool(Protocol):
     def threads(self) -> int:
         """How many jobs run at once."""
 
-    def start(self, job: Callable[[S, T], R], shared: S, items: Iterable[T]) -> list[Callable[[], R]]:
+    def start[S, T, R](
+        self, job: Callable[[S, T], R], shared: S, items: Iterable[T]
+    ) -> list[Callable[[], R]]:
         """Start ``job(shared, item)`` for each item. Calling one of the results waits for that job.
 
-        ``shared`` travels to each worker once, however often it is given. A job has one thread, its notices
-        are not heard, and it is cancelled when its result is let go of.
+        ``shared`` travels to each worker once, for as long as it is given in a row. A job has one thread,
+        its notices are not heard, and it is cancelled when its result is let go of.
         """
 
 

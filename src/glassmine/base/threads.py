@@ -8,13 +8,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar, copy_context
 from numbers import Integral
-from typing import TypeVar
 
 from glassmine.base.context import holding
 from glassmine.base.errors import GlassmineError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
@@ -54,7 +50,7 @@ def deadline(due: float | None) -> AbstractContextManager[None]:
     return holding(_deadline, due)
 
 
-def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """``[function(item) for item in items]``, in a pool that lives for this call."""
     work = list(items)
     workers = min(thread_count(), len(work))

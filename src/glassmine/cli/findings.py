@@ -35,7 +35,7 @@ class OutputFlags:
     show: int = 20
     csv: bool = False
 
-    def deliver(self, search: Callable[[], "Findings"], sort: str | None = None) -> None:
+    def deliver(self, search: Callable[[], Findings], sort: str | None = None) -> None:
         """Search only once the destinations are known to be good."""
         from glassmine.data.write import write_table
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import accumulate
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -17,6 +18,13 @@ Methods = Annotated[
 Assignments = Annotated[
     tuple[str, ...],
     Parameter(name="--set", consume_multiple=True, help="A method's settings, as name=value."),
+]
+Cluster = Annotated[
+    str | None,
+    Parameter(
+        group="Running",
+        help="The address of a Dask scheduler, or local. The data may then be a folder of Parquet or CSV files.",
+    ),
 ]
 
 
@@ -37,6 +45,10 @@ def assigned(items: Sequence[str]) -> dict[str, Any]:
 
 
 def _value(text: str) -> Any:
+    from glassmine.data.tomlfile import DEEPEST
+
+    if max(accumulate((sign in "[{") - (sign in "]}") for sign in text), default=0) > DEEPEST:
+        raise GlassmineError(f"A value has brackets within brackets more than {DEEPEST} deep.")
     try:
         return json.loads({"none": "null", "true": "true", "false": "false"}.get(text.lower(), text))
     except ValueError:
@@ -137,13 +149,11 @@ class ClusterFlags:
 
     Parameters
     ----------
-    cluster
-        The address of a Dask scheduler, or local. The data may then be a folder of Parquet or CSV files.
     sample
         Use only this many random rows.
     """
 
-    cluster: str | None = None
+    cluster: Cluster = None
     sample: int | None = None
 
     def options(self) -> dict[str, Any]:

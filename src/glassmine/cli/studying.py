@@ -1,11 +1,13 @@
 """What the commands that compare methods share: their flags, and saving a study."""
 
-import sys
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
+
+from glassmine.cli.app import tell
 
 if TYPE_CHECKING:
     from glassmine.api.study import Study
@@ -60,7 +62,9 @@ class ValidationFlags:
         return asdict(self)
 
 
-def deliver(study: "Study", folder: Path) -> None:
-    report = study.save(folder)
-    print(study, flush=True)
-    print(f"\nOpen the report: {report}", file=sys.stderr)
+def deliver(studies: Mapping[str, Study], folder: Path) -> None:
+    """Several studies get a folder each. All are saved before any is printed, as a pipe may close."""
+    reports = [study.save(folder / name if len(studies) > 1 else folder) for name, study in studies.items()]
+    for study, report in zip(studies.values(), reports, strict=True):
+        print(study, flush=True)
+        tell(f"\nOpen the report: {report}")

@@ -39,7 +39,7 @@ def connected(cluster: object) -> Iterator[None]:
 
 
 @contextmanager
-def local_client(n_workers: int, **worker_options: Any) -> Iterator["Client"]:
+def local_client(n_workers: int, **worker_options: Any) -> Iterator[Client]:
     """Workers on loopback. What they put on disk goes with them."""
     from distributed import Client, SubprocessCluster
 
@@ -59,7 +59,7 @@ def local_client(n_workers: int, **worker_options: Any) -> Iterator["Client"]:
             yield client
 
 
-def _client(cluster: object, stack: ExitStack) -> "Client":
+def _client(cluster: object, stack: ExitStack) -> Client:
     from distributed import Client
 
     if isinstance(cluster, Client):
@@ -82,7 +82,7 @@ def _client(cluster: object, stack: ExitStack) -> "Client":
         ) from error
 
 
-def _require_workers(client: "Client") -> None:
+def _require_workers(client: Client) -> None:
     where = client.scheduler_info()["address"]
     try:
         client.wait_for_workers(1, PATIENCE)

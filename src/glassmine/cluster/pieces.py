@@ -22,7 +22,8 @@ from glassmine.data.sources import format_of, open_source
 from glassmine.data.sources.parquet import damaged, stored_orders
 from glassmine.data.table import Table
 
-PARQUET, TEXT = (".parquet", ".pq"), (".csv", ".tsv", ".txt", ".part")  # Dask names its CSV files *.part
+PARQUET = (".parquet", ".pq")
+TEXT = (".csv", ".tsv", ".txt", ".basket", ".baskets", ".part")  # Dask names its CSV files *.part
 BYTES_PER_CELL = 200  # of a thread's memory: reading and encoding make several copies
 FEWEST_CELLS, MOST_CELLS = 1_000_000, 32_000_000  # in a slice of a Parquet file
 
@@ -51,11 +52,10 @@ def has_pieces(source: object) -> bool:
 
 def pieces_of(source: Any, reading: Reading, workers: Workers) -> tuple[str, Parts[Piece]]:
     """The table's name and its pieces. Opening one refuses it unless it has the same columns as the first."""
-    if not isinstance(source, str | os.PathLike):
+    if (found := listed(source, workers)) is None:
         frames = workers.parts(workers.client.compute(source.to_delayed()))
         return "data", frames.beside(range(len(frames))).map(partial(_of_frame, reading))
-    path = Path(source).expanduser().absolute()
-    (files,) = workers.parts([path]).each(_files)
+    path, files = found
     names = [str(file.relative_to(path)) if file != path else file.name for file in files]
     if files[0].suffix.lower() in PARQUET:
         return path.name, workers.parts(_slices(files, names, workers))
@@ -66,6 +66,14 @@ def pieces_of(source: Any, reading: Reading, workers: Workers) -> tuple[str, Par
         (first,) = workers.parts(pieces[:1]).each(lambda piece: piece.open(None).frame.columns)
         pieces = [Piece(p.name, partial(_like_first, p, names[0], first)) for p in pieces]
     return path.name, workers.parts(pieces)
+
+
+def listed(source: object, workers: Workers) -> tuple[Path, list[Path]] | None:
+    """The table's path and its files, as the workers see them. None for a Dask frame."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = Path(source).expanduser().absolute()
+    return path, workers.parts([path]).each(_files)[0]
 
 
 def _files(path: Path) -> list[Path]:

@@ -1,16 +1,19 @@
 """Parts and jobs as Dask tasks. Nothing is scattered, so Dask can work out again whatever a worker loses."""
 
+import operator
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import cache, partial, reduce
 from importlib import metadata
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 from weakref import WeakSet
 
 import numpy as np
+import polars as pl
 from distributed import Client, Future, KilledWorker, get_worker
 
 from glassmine.base.blas import serial_blas
@@ -18,10 +21,6 @@ from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import silenced
 from glassmine.base.threads import checkpoint, threads
 from glassmine.data.parts import Parts
-
-S = TypeVar("S")
-T = TypeVar("T")
-U = TypeVar("U")
 
 FAN_IN = 4  # answers that one task joins
 PROGRAM = 300e6  # bytes of a worker that has loaded its libraries and kernels
@@ -40,17 +39,22 @@ class Workers:
         # Dask spills results beyond SPILL of the limit, and does not count the program itself.
         self._bulk: float = 1 / max(1 - PROGRAM / (SPILL * min(limits)[0]), 0.1)
         self._made: WeakSet[Future[Any]] = WeakSet()
-        self._shared: dict[int, tuple[object, Future[Any]]] = {}
+        self._shared: tuple[object, Future[Any]] | None = None
+        self._sharing = threading.Lock()
 
-    def parts(self, values: Sequence[T]) -> "Remote[T]":
+    def parts[T](self, values: Sequence[T]) -> Remote[T]:
         """A part for each value. A future stands for its result."""
         return Remote(self, _same, [[value if isinstance(value, Future) else Box(value) for value in values]])
 
-    def start(self, job: Callable[[S, T], U], shared: S, items: Iterable[T]) -> list[Callable[[], U]]:
-        if id(shared) not in self._shared:
-            self._shared[id(shared)] = shared, self.submit(_same, [[Box(shared)]])[0]
+    def start[S, T, U](
+        self, job: Callable[[S, T], U], shared: S, items: Iterable[T]
+    ) -> list[Callable[[], U]]:
+        with self._sharing:
+            if self._shared is None or self._shared[0] is not shared:
+                self._shared = shared, self.submit(_same, [[Box(shared)]])[0]
+            held = self._shared[1]
         boxes = list(map(Box, items))
-        futures = self.submit(job, [[self._shared[id(shared)][1]] * len(boxes), boxes])
+        futures = self.submit(job, [[held] * len(boxes), boxes])
         return [partial(_awaited, future) for future in futures]
 
     def submit(
@@ -76,7 +80,7 @@ class Workers:
             return [box.value for box in self.client.gather(futures)]
 
 
-class Remote(Parts[T]):
+class Remote[T](Parts[T]):
     """Part ``i`` is ``function`` of the ``i``-th entry of each source."""
 
     def __init__(self, workers: Workers, function: Callable[..., T], sources: list[list[Any]]) -> None:
@@ -85,25 +89,25 @@ class Remote(Parts[T]):
     def __len__(self) -> int:
         return len(self.sources[0])
 
-    def map(self, change: Callable[[T], U]) -> "Remote[U]":
+    def map[U](self, change: Callable[[T], U]) -> Remote[U]:
         return Remote(self.workers, partial(_then, self.function, change), self.sources)
 
-    def beside(self, others: Parts[U] | Sequence[U]) -> "Remote[tuple[T, U]]":
+    def beside[U](self, others: Parts[U] | Sequence[U]) -> Remote[tuple[T, U]]:
         other = others if isinstance(others, Remote) else self.workers.parts(_listed(others))
         if len(other) != len(self):
             raise ValueError(f"{len(self)} parts cannot lie beside {len(other)}")
         both = partial(_pair, self.function, other.function, len(self.sources))
         return Remote(self.workers, both, self.sources + other.sources)
 
-    def only(self, positions: Sequence[int]) -> "Remote[T]":
+    def only(self, positions: Sequence[int]) -> Remote[T]:
         return Remote(
             self.workers, self.function, [[source[at] for at in positions] for source in self.sources]
         )
 
-    def kept(self) -> "Remote[T]":
+    def kept(self) -> Remote[T]:
         return self.workers.parts(self.workers.submit(self.function, self.sources, kept=True))  # type: ignore[arg-type]
 
-    def merged(self, join: Callable[[list[T]], T], room: float) -> "Remote[T]":
+    def merged(self, join: Callable[[list[T]], T], room: float) -> Remote[T]:
         count = int(min(self.workers.memory / room, len(self) / (4 * self.workers.threads)))
         if count < 2:
             return self
@@ -112,10 +116,17 @@ class Remote(Parts[T]):
         futures = self.workers.submit(lambda boxes: join([box.value for box in boxes]), [groups], kept=True)
         return self.workers.parts(futures)  # type: ignore[arg-type]
 
-    def each(self, measure: Callable[[T], U]) -> list[U]:
+    def exchanged[U](self: Remote[list[U]]) -> Remote[list[U]]:
+        """Each part is a list with an entry for every part, and gets the entries that are meant for it."""
+        lists, count = self._started(), len(self)
+        entries = [self.workers.submit(operator.itemgetter(at), [lists]) for at in range(count)]
+        futures = self.workers.submit(lambda boxes: [box.value for box in boxes], [entries], kept=True)
+        return self.workers.parts(futures)  # type: ignore[arg-type]
+
+    def each[U](self, measure: Callable[[T], U]) -> list[U]:
         return self.workers.gather(self.map(measure)._started())
 
-    def combine(self, measure: Callable[[T], U], join: Callable[[U, U], U]) -> U:
+    def combine[U](self, measure: Callable[[T], U], join: Callable[[U, U], U]) -> U:
         """The grouping depends on the number of parts alone, so rounding never depends on the workers."""
         answers = self.map(measure)._started()
         while len(answers) > 2:
@@ -147,6 +158,8 @@ def _size(value: object, seen: set[int]) -> int:
     seen.add(id(value))
     if isinstance(value, np.ndarray):
         return value.nbytes
+    if isinstance(value, pl.DataFrame):
+        return int(value.estimated_size())
     if isinstance(value, dict):
         value = list(value.values())
     elif hasattr(value, "__dict__") and not callable(value):
@@ -177,23 +190,23 @@ class _Task:
             return Box(self.function(*(a.value if isinstance(a, Box) else a for a in arguments)), self.bulk)
 
 
-def _same(value: T) -> T:
+def _same[T](value: T) -> T:
     return value
 
 
-def _listed(values: Parts[T] | Sequence[T]) -> Sequence[T]:
+def _listed[T](values: Parts[T] | Sequence[T]) -> Sequence[T]:
     return values.each(_same) if isinstance(values, Parts) else values
 
 
-def _then(first: Callable[..., T], second: Callable[[T], U], *arguments: Any) -> U:
+def _then[T, U](first: Callable[..., T], second: Callable[[T], U], *arguments: Any) -> U:
     return second(first(*arguments))
 
 
-def _pair(one: Callable[..., T], other: Callable[..., U], count: int, *arguments: Any) -> tuple[T, U]:
+def _pair[T, U](one: Callable[..., T], other: Callable[..., U], count: int, *arguments: Any) -> tuple[T, U]:
     return one(*arguments[:count]), other(*arguments[count:])
 
 
-def _joined(join: Callable[[U, U], U], answers: list[Box]) -> U:
+def _joined[U](join: Callable[[U, U], U], answers: list[Box]) -> U:
     return reduce(join, (box.value for box in answers))
 
 

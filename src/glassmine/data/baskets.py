@@ -3,29 +3,36 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from functools import partial
+from itertools import chain, compress, pairwise
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from glassmine.base.arrays import Array, Codes, Flags
+from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import note
+from glassmine.base.notices import note, tally
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data import bins, levels, sources, text
 from glassmine.data.cells import are_single
 from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles
+from glassmine.data.partitioned import many_valued, note_quantiles
+from glassmine.data.parts import Parts
 from glassmine.data.read import Source, open_table, read
 from glassmine.data.roles import is_identifier
-from glassmine.data.schema import value_text
+from glassmine.data.schema import Field, value_text
 from glassmine.data.sources import delimited, frames
 from glassmine.data.sources.header import is_value
 from glassmine.data.table import Table
 
 BINS = 4  # for a number in an ordinary table
+MOST_BASKETS = 2**31 - 1
+
+type Layout = Literal["lists", "lines", "pairs", "columns"]
 
 _LINE_FILES = (".basket", ".baskets", ".dat")
 _YES = {"1", "true", "t", "yes", "y", "x"}
@@ -47,21 +54,51 @@ class Baskets:
     item: Codes
     name: str = "data"
 
+    @property
+    def parts(self) -> Parts[Baskets]:
+        return Parts([self])
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return (self.n_baskets,)
+
+
+@dataclass(frozen=True, eq=False)
+class PartedBaskets:
+    """Parts of so many baskets each. They all list the same items, of which each occurs in some part."""
+
+    items: tuple[str, ...]
+    sizes: tuple[int, ...]
+    parts: Parts[Baskets]
+    name: str
+
+    @property
+    def n_baskets(self) -> int:
+        return sum(self.sizes)
+
 
 def read_baskets(source: Source, reading: Reading, roles: Roles | None = None) -> Baskets:
     """Read baskets in the layout that ``reading.baskets`` names, or that the source shows.
 
     ``roles.exclude`` leaves columns of a table out.
     """
-    exclude = () if roles is None else roles.exclude
-    baskets = _read(source, reading, [exclude] if isinstance(exclude, str) else exclude)
+    return with_items(_read(source, reading, () if roles is None else roles.excluded))
+
+
+def with_items[B: (Baskets, PartedBaskets)](baskets: B) -> B:
     if not baskets.items:
         raise GlassmineError(f"There are no items in {baskets.name}.")
+    if baskets.n_baskets > MOST_BASKETS:
+        raise GlassmineError(f"{baskets.name} has over {MOST_BASKETS:,} baskets, which is the limit.")
     return baskets
 
 
+def holds_lines(path: Path, reading: Reading) -> bool:
+    named = path.name.lower().removesuffix(".gz").endswith(_LINE_FILES)
+    return reading.baskets == "lines" or (named and not reading.baskets)
+
+
 def _read(source: Source, reading: Reading, exclude: Sequence[str]) -> Baskets:
-    layout = reading.baskets
     if isinstance(source, pl.Series) or (
         getattr(source, "ndim", 0) == 1 and not isinstance(source, np.ndarray)
     ):
@@ -69,40 +106,60 @@ def _read(source: Source, reading: Reading, exclude: Sequence[str]) -> Baskets:
     if isinstance(source, list | tuple) and not any(isinstance(row, dict) for row in source[:1]):
         return _from_lists(source)
     if not isinstance(source, Dataset) and sources.format_of(source) == "delimited":
-        path = Path(source)
-        if layout == "lines" or (not layout and path.name.lower().removesuffix(".gz").endswith(_LINE_FILES)):
-            return _from_file(path, reading)
+        if holds_lines(path := Path(source), reading):
+            return from_lines(path, reading)
         try:
             table = open_table(path, reading)
         except GlassmineError as error:
-            if layout or isinstance(error.__cause__, OSError):
+            if reading.baskets or isinstance(error.__cause__, OSError):
                 raise
             raise GlassmineError(f"{error} If each line is a basket, set `baskets` to 'lines'.") from error
     else:
         table = open_table(source, reading)
+    layout, names = layout_of(table, reading, exclude)
+    if layout != "columns":
+        return from_cells(table, layout, names)
+    data = read(source if isinstance(source, Dataset) else table, reading)
+    return from_columns(data, exclude, reading.baskets).parts.each(lambda only: only)[0]
+
+
+def layout_of(table: Table, reading: Reading, exclude: Sequence[str]) -> tuple[Layout, list[str]]:
+    """How a table holds its baskets, and in which columns."""
+    given = reading.baskets
     table.require(exclude)
     kept = [name for name in table.frame.columns if name not in exclude]
     lists = [name for name in kept if table.columns[name].dtype in (pl.List, pl.Array, pl.Object)]
     if len(lists) == 1 and len(kept) <= 2:
-        return replace(_from_lists(table.columns[lists[0]].to_list()), name=table.name)
-    if layout == "lines":
-        return replace(
-            _from_lists(list(zip(*(table.columns[name] for name in kept), strict=True))), name=table.name
+        return "lists", lists
+    if given == "lines":
+        return "lines", kept
+    if given == "pairs" and len(kept) != 2:
+        raise GlassmineError(
+            f"Pairs are two columns, the transaction and the item, but {table.name} has {listing(kept)}. "
+            "Name the others in `exclude`."
         )
-    if layout == "pairs" or (
-        not layout and len(kept) == 2 and _is_transaction(kept[0], table.columns[kept[0]])
-    ):
-        return _from_pairs(table, kept, announced=not layout)
-    if not layout and table.written and _is_padded_lines(list(table.columns.values())):
+    if not given and len(kept) == 2 and _is_transaction(kept[0], table.columns[kept[0]]):
+        note(f"Each {quoted(kept[0])} is a basket of {quoted(kept[1])}. Otherwise set `baskets` to 'table'.")
+        return "pairs", kept
+    if not given and table.written and _is_padded_lines(list(table.columns.values())):
         raise GlassmineError(
             f"The rows of {table.name} look like baskets of differing lengths. Set `baskets` to 'lines' "
             "(and `header` to 1 if the first line holds no items), or to 'table'."
         )
-    data = read(source if isinstance(source, Dataset) else table, reading)
-    return _from_table(data, [c for c in data.columns if c.name not in exclude], layout)
+    return "pairs" if given == "pairs" else "columns", kept
 
 
-def _from_file(path: Path, reading: Reading) -> Baskets:
+def from_cells(table: Table, layout: Layout, names: list[str]) -> Baskets:
+    """The baskets of a table whose cells are items."""
+    columns = [table.columns[name] for name in names]
+    if layout == "pairs":
+        keys, owner, cells = pairs_of(table, names)
+        return replace(_gathered(owner, len(keys), cells, table.written), name=table.name)
+    rows = columns[0].to_list() if layout == "lists" else list(zip(*columns, strict=True))
+    return replace(_from_lists(rows), name=table.name)
+
+
+def from_lines(path: Path, reading: Reading) -> Baskets:
     content = text.decode(text.unpacked(path), path.name, reading.encoding).encode()
     separator = delimited.chosen_separator(reading) or _separator(content, reading)
     skipped = {*reading.skipped, *range(1, (reading.header or 0) + 1)}
@@ -127,7 +184,7 @@ def _from_file(path: Path, reading: Reading) -> Baskets:
     filled[baskets.basket] = True
     count = int(np.count_nonzero(filled))
     if blank := int(baskets.basket.max(initial=-1)) + 1 - count:
-        note(f"Skipped {counted(blank, 'line')} with no items.")
+        tally(lambda count, _: f"Skipped {counted(count, 'line')} with no items.", blank)
         baskets = replace(baskets, basket=(np.cumsum(filled, dtype=np.int32) - np.int32(1))[baskets.basket])
     return replace(baskets, n_baskets=count, name=path.name)
 
@@ -168,17 +225,9 @@ def _is_transaction(name: str, series: pl.Series) -> bool:
     return not series.dtype.is_float() and count > 2 and count == len(series.rle()) < len(series)
 
 
-def _from_pairs(table: Table, names: list[str], announced: bool) -> Baskets:
-    if len(names) != 2:
-        raise GlassmineError(
-            f"Pairs are two columns, the transaction and the item, but {table.name} has {listing(names)}. "
-            "Name the others in `exclude`."
-        )
-    if announced:
-        note(
-            f"Each {quoted(names[0])} is a basket of {quoted(names[1])}. Otherwise set `baskets` to 'table'."
-        )
-    keys, owner = _named(table.columns[names[0]], table.written)
+def pairs_of(table: Table, names: list[str]) -> tuple[tuple[str, ...], Codes, pl.Series]:
+    """The transactions' names, and for each row that has one its position among them and its item."""
+    keys, owner = named(table.columns[names[0]], table.written)
     cells = table.columns[names[1]]
     if (own := table.declared.get(names[1])) and own.codes:
         cells = (
@@ -188,12 +237,12 @@ def _from_pairs(table: Table, names: list[str], announced: bool) -> Baskets:
             .alias("")
         )
     if lost := np.count_nonzero(owner < 0):
-        note(f"Set aside {counted(lost, 'row')} with no {quoted(names[0])}.")
+        tally(lambda count, _: f"Set aside {counted(count, 'row')} with no {quoted(names[0])}.", int(lost))
         cells, owner = cells.filter(owner >= 0), owner[owner >= 0]
-    return replace(_gathered(owner, len(keys), cells, table.written), name=table.name)
+    return keys, owner, cells
 
 
-def _named(cells: pl.Series, written: bool) -> tuple[tuple[str, ...], Codes]:
+def named(cells: pl.Series, written: bool) -> tuple[tuple[str, ...], Codes]:
     """The names that occur in a column, and each cell's position among them."""
     if not are_single(cells):
         raise GlassmineError("An item is a name or a number, but some of these are lists or bytes.")
@@ -205,38 +254,49 @@ def _named(cells: pl.Series, written: bool) -> tuple[tuple[str, ...], Codes]:
 
 
 def _gathered(owner: Codes, count: int, cells: pl.Series, written: bool) -> Baskets:
-    items, item = _named(cells, written)
+    items, item = named(cells, written)
     pairs = np.sort((owner.astype(np.int64) << 32 | item)[item >= 0])
     pairs = np.append(pairs[:1], pairs[1:][pairs[1:] != pairs[:-1]])
     return Baskets(items, count, (pairs >> 32).astype(np.int32), pairs.astype(np.int32))
 
 
-def _from_table(data: Dataset, columns: list[Column], layout: str | None) -> Baskets:
+class _Origin(NamedTuple):
+    """A column's levels or the bins between its ``edges``, and the item of each: -1 for none, and last for a blank."""
+
+    column: str
+    edges: Floats | None
+    items: Codes
+
+
+def from_columns(data: Dataset, exclude: Sequence[str], layout: str | None) -> PartedBaskets:
+    """Each row is a basket: of the flags that it has set, or else of its value in each column."""
+    columns = [column for column in data.columns if column.name not in exclude]
     if identifiers := [c.name for c in columns if c.name not in data.chosen and is_identifier(c)]:
         note(f"Left out as identifiers: {listing(identifiers, most=20)}. To use one, name it in `types`.")
         columns = [column for column in columns if column.name not in identifiers]
-    if layout != "table" and (baskets := _from_flags(data, columns, layout)):
-        return baskets
-    if binned := [c.name for c in columns if not c.field.categorical and len(c.ranking.distinct) > BINS]:
-        note(f"Cut into up to {BINS} ranges of equal frequency: {listing(binned, most=20)}.")
-    names: list[str] = []
+    names, origins = (layout != "table" and _flags(data, columns, layout)) or _values(data, columns)
+    return PartedBaskets(names, data.sizes, data.parts.map(partial(_of_rows, names, origins)), data.name)
+
+
+def _of_rows(names: tuple[str, ...], origins: list[_Origin], part: Dataset) -> Baskets:
     owners, items = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
-    everyone = np.arange(data.n_rows, dtype=np.int32)
-    for column in columns:
-        own, codes = _items(column.without_unused_levels())
-        known = slice(None) if codes.min(initial=0) >= 0 else codes >= 0
-        owners.append(everyone[known])
-        items.append(codes[known] + np.int32(len(names)))
-        names += own
-    return Baskets(tuple(names), data.n_rows, np.concatenate(owners), np.concatenate(items), data.name)
+    everyone = np.arange(part.n_rows, dtype=np.int32)
+    for column, edges, numbers in origins:
+        own = numbers.take(part[column].cells if edges is None else bins.bin_codes(part[column].cells, edges))
+        held = slice(None) if own.min(initial=0) >= 0 else own >= 0
+        owners.append(everyone[held])
+        items.append(own[held])
+    return Baskets(names, part.n_rows, np.concatenate(owners), np.concatenate(items), part.name)
 
 
-def _from_flags(data: Dataset, columns: list[Column], layout: str | None) -> Baskets | None:
-    rows: dict[str, Array] = {}
+def _flags(
+    data: Dataset, columns: list[Column], layout: str | None
+) -> tuple[tuple[str, ...], list[_Origin]] | None:
+    ticks: dict[str, Flags] = {}
     for at, column in enumerate(columns):
         if (ticked := _ticked(column, counts=layout == "flags")) is not None:
-            rows[column.name] = np.flatnonzero(ticked).astype(np.int32)
-        elif at == 0 and column.name not in data.chosen and len(column.ranking.distinct) == data.n_rows:
+            ticks[column.name] = ticked
+        elif at == 0 and column.name not in data.chosen and column.n_distinct == data.n_rows:
             continue  # the baskets' own names
         elif layout == "flags":
             raise GlassmineError(
@@ -244,43 +304,65 @@ def _from_flags(data: Dataset, columns: list[Column], layout: str | None) -> Bas
             )
         else:
             return None
-    if not rows:
+    if not ticks:
         return None
-    if columns[0].name not in rows:
+    if columns[0].name not in ticks:
         note(f"{quoted(columns[0].name)} is taken to name the baskets.")
     if not layout:
         note(
             "Each column is an item that a basket has or lacks. To mine absences too, "
             "set `baskets` to 'table'."
         )
-    rows = {name: owners for name, owners in rows.items() if len(owners)}
-    item = np.repeat(np.arange(len(rows), dtype=np.int32), [len(owners) for owners in rows.values()])
-    return Baskets(tuple(rows), data.n_rows, np.concatenate([item[:0], *rows.values()]), item, data.name)
+    names = tuple(name for name, ticked in ticks.items() if ticked.any())
+    return names, [
+        _Origin(name, None if data[name].field.categorical else np.zeros(1), _numbered(ticks[name], at))
+        for at, name in enumerate(names)
+    ]
+
+
+def _numbered(occurring: Flags, numbers: Array | int) -> Codes:
+    return np.append(np.where(occurring, numbers, -1), -1).astype(np.int32)
 
 
 def _ticked(column: Column, counts: bool) -> Flags | None:
-    """The rows that a column of flags marks; None for any other column. ``counts`` lets 2 mean yes."""
+    """Which levels occur and mean yes; of a number, that for "up to 0" and "over 0". None if it holds no flags.
+
+    ``counts`` lets 2 mean yes.
+    """
     if column.field.categorical:
         words = [level.lower() for level in column.field.levels]
-        if not set(words) <= _YES | _NO:
-            return None
-        return np.array([*(word in _YES for word in words), False])[column.cells]
-    ticked = column.cells > 0
-    return (
-        ticked
-        if column.field.kind == "numeric" and (counts or np.isin(column.cells[~column.missing], (0, 1)).all())
-        else None
-    )
+        return np.isin(words, list(_YES)) & (column.tally()[1] > 0) if set(words) <= _YES | _NO else None
+    low, high = column.extremes
+    if column.field.kind != "numeric" or not (counts or (column.whole and not (low < 0 or high > 1))):
+        return None
+    return np.array([False, high > 0])
 
 
-def _items(column: Column) -> tuple[list[str], Codes]:
-    name, kind = column.name, column.field.kind
-    if column.field.categorical:
-        return [f"{name}={level}" for level in column.field.levels], column.cells
-    codes, distinct = column.ranking
-    if len(distinct) <= BINS:
-        return [f"{name}={value_text(value, kind)}" for value in distinct], codes
-    cuts = bins.equal_frequency(column, BINS)
+def _values(data: Dataset, columns: list[Column]) -> tuple[tuple[str, ...], list[_Origin]]:
+    if binned := [c.name for c in columns if not c.field.categorical and c.n_distinct > BINS]:
+        note(f"Cut into up to {BINS} ranges of equal frequency: {listing(binned, most=20)}.")
+        note_quantiles([name for name in binned if many_valued(data[name])], "quantiles", "the items")
+    names, origins = list[str](), []
+    for column in columns:
+        values, counts = data.tally(column.name)
+        own, edges = _items(column.field, values, counts, column.name in binned)
+        occurring = counts > 0 if edges is None else np.ones(len(own), dtype=np.bool_)
+        origins.append(
+            _Origin(column.name, edges, _numbered(occurring, len(names) + np.cumsum(occurring) - 1))
+        )
+        names += compress(own, occurring)
+    return tuple(names), origins
+
+
+def _items(field: Field, values: Floats, counts: Ints, binned: bool) -> tuple[list[str], Floats | None]:
+    name, kind = field.name, field.kind
+    if field.categorical:
+        return [f"{name}={level}" for level in field.levels], None
+    if not binned:
+        return [f"{name}={value_text(value, kind)}" for value in values], values
+    cuts = bins.equal_frequency(Column(field, values), BINS, counts.astype(np.float64))
+    if not len(cuts):  # a sample of one value
+        cuts = values
     edges = [value_text(cut, kind) for cut in cuts]
     between = [f"{low}<{name}<={high}" for low, high in pairwise(edges)]
-    return [f"{name}<={edges[0]}", *between, f"{name}>{edges[-1]}"], bins.bin_codes(column.cells, cuts)
+    return [f"{name}<={edges[0]}", *between, f"{name}>{edges[-1]}"], cuts

@@ -30,7 +30,7 @@ class Census(NamedTuple):
     sketch: Array
 
     @staticmethod
-    def of(column: Column) -> "Census":
+    def of(column: Column) -> Census:
         cells, field, values, counts = column.cells, column.field, None, None
         if field.levels or (
             not field.categorical and len(np.unique(cells[: 4 * MOST_VALUES])) <= MOST_VALUES + 1
@@ -49,7 +49,7 @@ class Census(NamedTuple):
             len(cells), n_missing, low, high, brief.whole, column.counts_from, values, counts, sketch
         )
 
-    def joined(self, later: "Census", levels: bool) -> "Census":
+    def joined(self, later: Census, levels: bool) -> Census:
         if not self.n_rows or not later.n_rows:
             return self if self.n_rows else later
         values = counts = None

@@ -81,7 +81,7 @@ class Column:
         codes, distinct = self.rank()
         return distinct, np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
 
-    def as_classes(self) -> "Column":
+    def as_classes(self) -> Column:
         """Whole numbers as levels."""
         return Column(classes_field(self), self.ranking.codes)
 
@@ -98,7 +98,7 @@ class Column:
             return Ranking(self.cells, np.arange(len(self.field.levels), dtype=np.float64))
         return _rank_by_counting(self.cells, self.missing) or _rank_by_sorting(self.cells, self.missing)
 
-    def take(self, rows: Ints) -> "Column":
+    def take(self, rows: Ints) -> Column:
         """These rows alone, renumbered as if nothing else had been read."""
         if self.field.categorical:
             return Column(self.field, self.cells[rows]).without_unused_levels()
@@ -108,7 +108,7 @@ class Column:
             vars(part)["ranking"] = Ranking(codes, self.ranking.distinct[kept])
         return part
 
-    def without_unused_levels(self) -> "Column":
+    def without_unused_levels(self) -> Column:
         if not self.field.categorical:
             return self
         codes, kept = _renumber(self.cells, len(self.field.levels))
@@ -116,7 +116,7 @@ class Column:
             return self
         return Column(replace(self.field, levels=tuple(self.field.levels[i] for i in kept)), codes)
 
-    def as_field(self, field: Field) -> "Column":
+    def as_field(self, field: Field) -> Column:
         """The same cells under another list of levels. A level that the list lacks becomes missing."""
         if field.levels == self.field.levels:
             return self

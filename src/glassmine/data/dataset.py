@@ -109,6 +109,22 @@ class Dataset:
         """The rows that pass a test, as ``take`` gives them."""
         return self.take(np.flatnonzero(test(self)))
 
+    def filtered(self, chosen: Parts[Flags]) -> Self:
+        """The chosen rows of each part, as ``subset`` gives them."""
+        return self.parts.beside(chosen).each(chosen_rows)[0]
+
+    def total_weight(self) -> float:
+        if self.weights is None:
+            return float(self.n_rows)
+        return float(self.parts.total(lambda part: part.row_weights().sum()))
+
+    def tally(self, name: str) -> tuple[Floats, Ints]:
+        """As ``Column.tally``. Over partitions, a number of many values gives that of a sample."""
+        column = self[name]
+        if column.field.categorical:
+            return column.tally()
+        return np.unique(column.cells[~column.missing], return_counts=True)
+
     def gathered(self, rows: Ints) -> Self:
         """These rising rows, in memory."""
         return self.take(rows)
@@ -119,7 +135,7 @@ class Dataset:
             return self
         return self.gathered(drawn(self.n_rows, min(size, self.n_rows), seed))
 
-    def as_training(self, columns: Iterable[Column]) -> "TrainingSet":
+    def as_training(self, columns: Iterable[Column]) -> TrainingSet:
         """The same rows with these inputs and, last, the target."""
         return TrainingSet(
             columns=tuple(columns),
@@ -141,6 +157,10 @@ class Dataset:
         ]
         size = f"{self.name}: {counted(self.n_rows, 'row')}, {counted(len(self.columns), 'column')}"
         return f"{size}\n{text_table(('column', 'type', 'levels', 'missing'), rows, '<<<')}"
+
+
+def chosen_rows[D: "Dataset"](pair: tuple[D, Flags]) -> D:
+    return pair[0].subset(np.flatnonzero(pair[1]))
 
 
 def _decoded(column: Column) -> pl.Series:

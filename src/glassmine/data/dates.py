@@ -1,14 +1,14 @@
 """Dates and times as people write them: 2024-01-31, 31.1.2024, 1/31/24 9:30 PM or 31 Jan 2024."""
 
 import re
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from glassmine.base.arrays import Flags, Floats
 
-Order: TypeAlias = Literal["dmy", "mdy", "ymd"]
+Order = Literal["dmy", "mdy", "ymd"]
 
 DAY = 86_400
 FIRST, LAST = -62_135_596_800, 253_402_300_799  # the seconds of the years 1 to 9999

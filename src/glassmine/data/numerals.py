@@ -1,6 +1,6 @@
 """Numbers as people write them: 1,250.5 or 1 250,5, (30) or 30-, 45% or $45."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from glassmine.base.arrays import Flags, Floats
 from glassmine.data.table import spread
 
-Mark: TypeAlias = Literal[".", ","]
+Mark = Literal[".", ","]
 
 LONGEST = 2**53  # past this, floats skip whole numbers
 

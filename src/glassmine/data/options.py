@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from numbers import Integral
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import joined, quoted
@@ -72,15 +72,16 @@ class Roles:
     positive: object = None
     costs: Mapping[tuple[Any, Any] | str, float] = field(default_factory=dict)
 
-
-Group = TypeVar("Group", Reading, Roles)
+    @property
+    def excluded(self) -> list[str]:
+        return list(_several(self.exclude))
 
 
 def option_names() -> list[str]:
     return [entry.name for group in (Reading, Roles) for entry in fields(group)]
 
 
-def pop_group(group: type[Group], options: dict[str, Any]) -> Group:
+def pop_group[Group: (Reading, Roles)](group: type[Group], options: dict[str, Any]) -> Group:
     """Move one group's settings out of a call's keyword arguments. None stands for the default."""
     given = {entry.name: options.pop(entry.name, None) for entry in fields(group)}
     return group(**{name: value for name, value in given.items() if value is not None})

@@ -7,21 +7,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast
+from typing import Any, ClassVar, NoReturn, Self, cast
 
 import numpy as np
 from msgspec import structs
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
+from glassmine.base.notices import note
+from glassmine.base.words import listing
 from glassmine.data.census import MOST_VALUES, Census
 from glassmine.data.column import Column, Identifier, classes_field
-from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.data.dataset import Dataset, TrainingSet, chosen_rows
 from glassmine.data.parts import Parts
 from glassmine.data.schema import Field
 
-D = TypeVar("D", bound=Dataset)
-
+SAMPLED = 50_000  # rows that stand for a number of many values
 GROUPS = ("columns", "identifiers", "excluded")
 
 
@@ -29,7 +30,7 @@ class NeedsRows(GlassmineError):
     """The refusal of what cannot be done with counts alone."""
 
     @staticmethod
-    def of(what: str = "This") -> "NeedsRows":
+    def of(what: str = "This") -> NeedsRows:
         return NeedsRows(
             f"{what} needs all rows on one machine, so it cannot run over partitions. Set `sample` to the "
             "number of rows that one machine may take, such as 100000, or leave out `cluster`."
@@ -106,10 +107,10 @@ class Distant(Column):
             raise NeedsRows.of(f"Counting over {MOST_VALUES:,} values one by one")
         return self.census.values, self.census.counts
 
-    def as_classes(self) -> "Distant":
+    def as_classes(self) -> Distant:
         return self._with_levels(classes_field(self), np.arange(self.n_distinct))
 
-    def without_unused_levels(self) -> "Distant":
+    def without_unused_levels(self) -> Distant:
         if not self.field.levels or self.tally()[1].all():
             return self
         kept = np.flatnonzero(self.tally()[1])
@@ -117,7 +118,7 @@ class Distant(Column):
             structs.replace(self.field, levels=tuple(self.field.levels[at] for at in kept)), kept
         )
 
-    def _with_levels(self, field: Field, kept: Ints) -> "Distant":
+    def _with_levels(self, field: Field, kept: Ints) -> Distant:
         values, counts = np.arange(len(kept), dtype=np.float64), self.tally()[1][kept]
         return Distant(field, ELSEWHERE, self.census._replace(values=values, counts=counts))
 
@@ -132,7 +133,7 @@ class Partitioned(Dataset):
     in_memory: ClassVar[bool] = False
 
     @staticmethod
-    def of(held: Parts[Dataset], like: D) -> "Partitioned":
+    def of[D: Dataset](held: Parts[Dataset], like: D) -> Partitioned:
         """Count the partitions. They all have the columns of ``like``, under the same fields."""
         columns = [column for group in GROUPS for column in getattr(like, group)]
         levels = [bool(column.field.levels) for column in columns]
@@ -141,7 +142,7 @@ class Partitioned(Dataset):
             return [part.n_rows], [Census.of(column) for group in GROUPS for column in getattr(part, group)]
 
         def join(one: Any, other: Any) -> tuple[list[int], list[Census]]:
-            return one[0] + other[0], list(map(Census.joined, one[1], other[1], levels))
+            return one[0] + other[0], list(map(Census.joined, one[1], other[1], levels, strict=True))
 
         sizes, found = held.combine(count, join)
         censuses, filled = iter(found), [at for at, size in enumerate(sizes) if size] or [0]
@@ -174,8 +175,18 @@ class Partitioned(Dataset):
 
     def among(self, chosen: Parts[Flags]) -> Self:
         """The chosen rows of each part. As with ``take``, levels that none of them has are dropped."""
-        held = self.parts.beside(chosen).map(lambda pair: pair[0].subset(np.flatnonzero(pair[1])))
-        return cast(Self, Partitioned.of(held, self).with_each(lambda column: column.without_unused_levels()))
+        return self.filtered(chosen).with_each(lambda column: column.without_unused_levels())
+
+    def filtered(self, chosen: Parts[Flags]) -> Self:
+        return cast(Self, Partitioned.of(self.parts.beside(chosen).map(chosen_rows), self))
+
+    def tally(self, name: str) -> tuple[Floats, Ints]:
+        return self._sampled.tally(name) if many_valued(self[name]) else self[name].tally()
+
+    @cached_property
+    def _sampled(self) -> Dataset:
+        numbers = tuple(filter(many_valued, self.columns))
+        return replace(self, columns=numbers, identifiers=(), excluded=()).sample(SAMPLED)
 
     def as_training(self, columns: Iterable[Column]) -> TrainingSet:
         return _recast(self, PartitionedTraining, columns=tuple(columns), notices=())
@@ -229,6 +240,19 @@ class PartitionedTraining(Partitioned, TrainingSet):
         return self.parts.total(TrainingSet.class_weights)
 
 
+def many_valued(column: Column) -> bool:
+    """Whether this is a number in partitions whose values are too many to count one by one."""
+    return isinstance(column, Distant) and not column.field.categorical and column.census.values is None
+
+
+def note_quantiles(names: Sequence[str], cut_at: str, result: str) -> None:
+    if names:
+        note(
+            f"Over partitions, a number with more than {MOST_VALUES:,} distinct values is cut at {cut_at} of up "
+            f"to {SAMPLED:,} rows, so {result} may differ from one machine's: {listing(names, 20)}."
+        )
+
+
 def no_cells(field: Field) -> Column:
     return Column(field, np.empty(0, np.int32 if field.categorical else np.float64))
 
@@ -237,7 +261,7 @@ def _fields(columns: Sequence[Column]) -> list[Field]:
     return [column.field for column in columns]
 
 
-def _recast(data: Dataset, kind: type[D], **changes: Any) -> D:
+def _recast[D: Dataset](data: Dataset, kind: type[D], **changes: Any) -> D:
     shared = {entry.name: getattr(data, entry.name) for entry in fields(kind) if hasattr(data, entry.name)}
     return kind(**shared | changes)
 

@@ -3,17 +3,14 @@
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from glassmine.base.arrays import Array, Ints
 
-T = TypeVar("T")
-U = TypeVar("U")
 
-
-class Parts(Generic[T]):
+class Parts[T]:
     """One value for each partition, in the order of the rows. These are in memory; ``cluster`` has the others.
 
     On a cluster a function is pickled with all that it refers to. So it should refer to decisions, never to
@@ -26,41 +23,41 @@ class Parts(Generic[T]):
     def __len__(self) -> int:
         return len(self._values)
 
-    def map(self, change: Callable[[T], U]) -> "Parts[U]":
+    def map[U](self, change: Callable[[T], U]) -> Parts[U]:
         """The changed parts. On a cluster they are worked out anew for each question, until they are ``kept``."""
         return Parts(map(change, self._values))
 
-    def beside(self, others: "Parts[U] | Sequence[U]") -> "Parts[tuple[T, U]]":
+    def beside[U](self, others: Parts[U] | Sequence[U]) -> Parts[tuple[T, U]]:
         """Each part with its own one of ``others``."""
         return Parts(zip(self._values, others._values if isinstance(others, Parts) else others, strict=True))
 
-    def only(self, positions: Sequence[int]) -> "Parts[T]":
+    def only(self, positions: Sequence[int]) -> Parts[T]:
         return Parts(self._values[at] for at in positions)
 
-    def kept(self) -> "Parts[T]":
+    def kept(self) -> Parts[T]:
         """The same, worked out once and held for as long as the result is referred to."""
         return self
 
-    def merged(self, join: Callable[[list[T]], T], room: float) -> "Parts[T]":
+    def merged(self, join: Callable[[list[T]], T], room: float) -> Parts[T]:
         """Fewer and longer parts, as far as the workers' memory allows if each of these needs ``room`` bytes."""
         return self
 
-    def each(self, measure: Callable[[T], U]) -> list[U]:
+    def each[U](self, measure: Callable[[T], U]) -> list[U]:
         """Every part's answer. For more than a few numbers from each, ``combine`` them."""
         return [measure(value) for value in self._values]
 
-    def combine(self, measure: Callable[[T], U], join: Callable[[U, U], U]) -> U:
+    def combine[U](self, measure: Callable[[T], U], join: Callable[[U, U], U]) -> U:
         """The answers joined, earlier rows on the left. ``join`` is associative, and changes neither side."""
         return reduce(join, map(measure, self._values))
 
-    def total(self, measure: Callable[[T], U]) -> U:
+    def total[U](self, measure: Callable[[T], U]) -> U:
         """The sum of numbers or arrays, or of each one in a tuple or list of them."""
         return self.combine(measure, added)
 
 
 def added(left: Any, right: Any) -> Any:
     if isinstance(left, tuple | list):
-        return (list if isinstance(left, list) else tuple)(map(added, left, right))
+        return (list if isinstance(left, list) else tuple)(map(added, left, right, strict=True))
     return operator.add(left, right)
 
 

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import Notice, announce, collected, note, silenced
@@ -18,7 +18,7 @@ from glassmine.data.rows import only_cases
 from glassmine.data.schema import Field
 from glassmine.data.table import Table
 
-Source: TypeAlias = Any  # a path, a database URL, a pandas, polars or Arrow table, or a Dataset
+type Source = Any  # a path, a database URL, a pandas, polars or Arrow table, or a Dataset
 
 THREADED_ROWS = 20_000  # with fewer, starting threads costs more than it saves
 

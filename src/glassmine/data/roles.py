@@ -5,23 +5,24 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from glassmine.base.arrays import Floats
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.notices import collected, note, warn
+from glassmine.base.notices import collected, not_about, note, warn
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data.column import Column, Identifier
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.options import Roles
 from glassmine.data.schema import Cost, Field, level_text
 
-Problem: TypeAlias = Literal["classification", "regression"]
+Problem = Literal["classification", "regression"]
 
 FEW_NUMBERS = 10  # a target with at most this many whole numbers holds classes
 MOST_CLASSES = 1000
+MOST_LEVELS = 1_000_000  # of a column that is mined
 SMALL_CLASS = 5
 NEARLY_DISTINCT = 0.9
 
@@ -31,7 +32,7 @@ _ID_WORDS = {"id", "key", "no", "nr", "number", "uuid", "guid"}
 
 def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
     """The rows and columns worth mining, with weights applied. Columns in ``keep`` are never left out."""
-    excluded = [roles.exclude] if isinstance(roles.exclude, str) else list(roles.exclude)
+    excluded = roles.excluded
     dropped = {data[name].name for name in excluded}
     if roles.weights is not None:
         weights = data[roles.weights].name
@@ -43,11 +44,15 @@ def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
     identifiers = [c.name for c in columns if c.name not in {*keep, *data.chosen} and is_identifier(c)]
     if identifiers:
         note(f"Left out as identifiers: {listing(identifiers, most=20)}. To use one, name it in `types`.")
-    # What was said of a left-out column may name its levels, and has no place in a model or a report.
-    private = tuple(map(quoted, [*excluded, *identifiers]))
+    for column in columns:
+        if len(column.field.levels) > MOST_LEVELS and column.name not in identifiers:
+            raise GlassmineError(
+                f"{quoted(column.name)} has {len(column.field.levels):,} levels, and the limit is "
+                f"{MOST_LEVELS:,}. Leave it out with `exclude`."
+            )
     data = replace(
         data,
-        notices=tuple(notice for notice in data.notices if not notice.text.startswith(private)),
+        notices=not_about([*excluded, *identifiers], data.notices),
         columns=tuple(c for c in columns if c.name not in identifiers),
         identifiers=tuple(data[name] for name in identifiers),
         excluded=tuple(data[name] for name in excluded),

@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -11,8 +11,8 @@ import numpy as np
 from glassmine.base.arrays import Array, Floats
 from glassmine.base.words import exact, joined, quoted
 
-Kind: TypeAlias = Literal["numeric", "date", "datetime", "nominal", "ordinal"]
-LabelType: TypeAlias = Literal["text", "integer", "float", "boolean"]
+Kind = Literal["numeric", "date", "datetime", "nominal", "ordinal"]
+LabelType = Literal["text", "integer", "float", "boolean"]
 
 EPOCH = dt.datetime(1970, 1, 1)
 

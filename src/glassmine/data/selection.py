@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.data.parts import Parts
 
-Series: TypeAlias = tuple[Floats, Floats | None]  # values, of which NaN does not count, and their weights
-Histogram: TypeAlias = tuple[Floats, Floats, Floats]  # each bin's weight, least value and greatest value
+type Series = tuple[Floats, Floats | None]  # values, of which NaN does not count, and their weights
+type Histogram = tuple[Floats, Floats, Floats]  # each bin's weight, least value and greatest value
 
 BITS = 10  # of the answer that a pass settles, at least
 

@@ -1,13 +1,13 @@
 """Centre and spread of numbers, safe from overflow, and the limits past which a value is an outlier."""
 
 import math
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from glassmine.base.arrays import Floats
 
-OutlierRule: TypeAlias = Literal["sd", "iqr"]
+OutlierRule = Literal["sd", "iqr"]
 
 # Outliers, then extremes: standard deviations from the mean, or interquartile ranges beyond the quartiles.
 FAR: dict[str, tuple[float, float]] = {"sd": (3.0, 5.0), "iqr": (1.5, 3.0)}

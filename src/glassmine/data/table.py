@@ -8,12 +8,13 @@ from typing import Literal
 
 import polars as pl
 
-from glassmine.base.errors import unknown
+from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import note
 from glassmine.base.words import listing
 from glassmine.data.schema import Field
 
 SAMPLE = 1000
+MOST_COLUMNS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,9 @@ class Table:
     first_line: int | None = None
     date_orders: dict[str, Literal["dmy", "mdy", "ymd"]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        check_width(self.frame.width, self.name)
+
     @cached_property
     def columns(self) -> dict[str, pl.Series]:
         """Each column's cells, with no name of their own: polars takes a name like ``^a$`` for a pattern."""
@@ -43,6 +47,14 @@ class Table:
         for name in names:
             if name not in self.columns:
                 raise unknown("column", name, self.columns)
+
+
+def check_width(columns: int, name: str) -> None:
+    if columns > MOST_COLUMNS:
+        raise GlassmineError(
+            f"{name} has more than {MOST_COLUMNS:,} columns, which is the limit. "
+            "Keep fewer, or turn the table if its cases are in the columns."
+        )
 
 
 def _ordinary(series: pl.Series) -> pl.Series:

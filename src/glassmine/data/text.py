@@ -3,15 +3,18 @@
 import codecs
 import gzip
 import io
+import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, read_bytes
 
 EVIDENCE = 4_000_000  # bytes in which the encoding is sought
+ALWAYS_UNPACKED, MOST_PACKED = 200_000_000, 300  # bytes; beyond them, times the packed size
 
 _GZIP = b"\x1f\x8b"
 
@@ -48,7 +51,7 @@ def utf8_blocks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
     """A file's text in UTF-8, unzipped, about ``size`` characters at a time. A block may end anywhere."""
     try:
         with path.open("rb") as stored:
-            file = gzip.GzipFile(fileobj=stored) if stored.peek().startswith(_GZIP) else stored
+            file = _Unzipped(stored, path.name) if stored.peek().startswith(_GZIP) else stored
             found = _encoding(file.read(EVIDENCE + 4), path.name, encoding)
             file.seek(0)
             if found in ("utf-8", "utf-8-sig"):
@@ -69,9 +72,39 @@ def unpacked(path: PathLike) -> bytes:
     """A file's bytes, unzipped if it is gzipped."""
     content = read_bytes(path)
     try:
-        return gzip.decompress(content) if content.startswith(_GZIP) else content
+        if not content.startswith(_GZIP):
+            return content
+        file, whole = _Unzipped(io.BytesIO(content), Path(path).name), io.BytesIO()
+        shutil.copyfileobj(file, whole, 1 << 22)
+        return whole.getvalue()
     except (OSError, EOFError, zlib.error) as error:
         raise GlassmineError(f"{path} is cut short or damaged: {error}.") from error
+
+
+def check_unpacked(name: str, size: int, packed: int, remedy: str) -> None:
+    if size > max(ALWAYS_UNPACKED, MOST_PACKED * packed):
+        raise GlassmineError(
+            f"{name} unpacks to over {ALWAYS_UNPACKED // 10**6} MB, at more than {MOST_PACKED} times its "
+            f"packed size, which is the limit. If it is a real table, {remedy}."
+        )
+
+
+class _Unzipped(gzip.GzipFile):
+    """Stops as soon as too much has come of too little."""
+
+    def __init__(self, stored: BinaryIO, name: str) -> None:
+        super().__init__(name, "rb", fileobj=stored)
+        self.stored = stored
+
+    def read(self, size: int | None = -1) -> bytes:
+        return self._checked(super().read(size))
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._checked(super().read1(size))
+
+    def _checked(self, block: bytes) -> bytes:
+        check_unpacked(self.name, self.tell(), self.stored.tell(), "unpack it first")
+        return block
 
 
 def _encoding(content: bytes, name: str, chosen: str | None) -> str:

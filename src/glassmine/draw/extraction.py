@@ -87,7 +87,7 @@ def section(
         _label(axes.yaxis, up.field)
         shown = np.union1d(outcome, boxes.outcomes[rule])
         keys = [Line2D([], [], color=MUTED, linewidth=0.6), Line2D([], [], color=INK, linewidth=1.6)]
-        names = [shortened(str(subject.outcomes.conclusion(k)), 30) for k in shown]
+        names = [shortened(str(subject.outcomes.conclusion(k)), 30) for k in shown.tolist()]
         axes.legend(
             [*(Patch(color=palette[k], alpha=TINT) for k in shown), *keys],
             [*names, "border of a region", "border of a rule"],

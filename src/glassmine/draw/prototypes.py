@@ -123,7 +123,7 @@ def _tiles(axes: Axes, chart: Chart, panel: Panel, classes: int) -> None:
         bar = axes.figure.colorbar(
             tiles, cax=axes.inset_axes((0.2, -0.09, 0.6, 0.045)), orientation="horizontal"
         )
-        bar.set_ticks([panel.values.min(), panel.values.max()], labels=panel.ends)
+        bar.set_ticks([float(panel.values.min()), float(panel.values.max())], labels=panel.ends)
         bar.ax.tick_params(length=0, labelsize=8)
         bar.ax.spines[:].set_visible(False)
     axes.autoscale(tight=True)

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -27,7 +27,7 @@ from glassmine.learners.pipeline import Fitted
 
 BASELINE = "baseline"
 
-PerJob: TypeAlias = Callable[[Any], Sequence[Contestant]]  # a contestant's variant for each job of an arena
+type PerJob = Callable[[Any], Sequence[Contestant]]  # a contestant's variant for each job of an arena
 
 
 class Standing(msgspec.Struct, frozen=True):

@@ -22,7 +22,7 @@ class Curve(NamedTuple):
     others: Floats
 
     @classmethod
-    def of(cls, hit: Flags, score: Floats, weights: Floats) -> "Curve":
+    def of(cls, hit: Flags, score: Floats, weights: Floats) -> Curve:
         ranked = Ranked(hit, score)
         hits, others = (np.append(0.0, np.cumsum(total[::-1])) for total in ranked.totals(weights))
         return cls(np.append(np.inf, ranked.scores[::-1]), hits, others)
@@ -61,7 +61,7 @@ class Calibration(NamedTuple):
     weight: Floats
 
     @classmethod
-    def of(cls, hit: Flags, score: Floats, weights: Floats) -> "Calibration":
+    def of(cls, hit: Flags, score: Floats, weights: Floats) -> Calibration:
         bins = bin_codes(score, equal_frequency(Column(Field("score", "numeric"), score), 10, weights))
         total, squares, hits, expected = (
             np.bincount(bins, values).astype(np.float64)

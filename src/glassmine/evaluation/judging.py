@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from glassmine.evaluation.scores import ACCURACY, AUC, Metric
 from glassmine.evaluation.significance import Estimate, Omnibus
 from glassmine.evaluation.validation import Plan
 
-Verdict: TypeAlias = Literal["better", "worse", "equivalent", "cannot tell"]
+Verdict = Literal["better", "worse", "equivalent", "cannot tell"]
 
 ALPHA = 0.05
 TESTS = {

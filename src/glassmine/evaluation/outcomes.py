@@ -22,7 +22,7 @@ class Outcomes:
     weights: Floats
 
     @classmethod
-    def of(cls, schema: Schema, data: Dataset, prediction: Prediction, classes: Sequence[str]) -> "Outcomes":
+    def of(cls, schema: Schema, data: Dataset, prediction: Prediction, classes: Sequence[str]) -> Outcomes:
         """Line a prediction up with ``schema``. It came from a model that knew only ``classes``."""
         probabilities = np.zeros((data.n_rows, len(schema.classes)))
         predicted = prediction.values
@@ -34,7 +34,7 @@ class Outcomes:
         return cls(schema, data.cells(schema.target), predicted, probabilities, data.row_weights())
 
     @classmethod
-    def pooled(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+    def pooled(cls, parts: Sequence[Outcomes]) -> Outcomes:
         arrays = zip(*((p.actual, p.predicted, p.probabilities, p.weights) for p in parts), strict=True)
         return cls(parts[0].schema, *(np.concatenate(pieces) for pieces in arrays))
 

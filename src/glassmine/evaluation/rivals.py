@@ -29,7 +29,7 @@ class Rival:
     steps: Plan
     random_state: int
 
-    def fit(self, data: TrainingSet) -> "FittedRival":
+    def fit(self, data: TrainingSet) -> FittedRival:
         prepared = learn(self.steps, data, self.random_state)
         training, model = prepared.training, clone(self.estimator)
         parameters = model.get_params()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from glassmine.evaluation.outcomes import Outcomes
 
 RARE = 0.1  # below this share of the rarer of two classes, accuracy hardly tells models apart
 
-Scorer: TypeAlias = Callable[[Floats], float]
+type Scorer = Callable[[Floats], float]
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ class AreaUnderCurve(Metric):
         parts = [ranking.influence(outcomes.weights) for ranking in self._rankings(outcomes)]
         return np.mean(parts, axis=0) if parts else np.zeros(len(outcomes.actual))
 
-    def _rankings(self, outcomes: Outcomes) -> list["Ranked"]:
+    def _rankings(self, outcomes: Outcomes) -> list[Ranked]:
         present = np.unique(outcomes.actual)
         two = len(outcomes.schema.classes) == 2
         return [Ranked(*outcomes.against_rest(c)) for c in present[two:]] if len(present) > 1 else []

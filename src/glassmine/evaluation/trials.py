@@ -38,7 +38,7 @@ class Baseline:
     answer: Prediction
 
     @classmethod
-    def fit(cls, data: TrainingSet) -> "Baseline":
+    def fit(cls, data: TrainingSet) -> Baseline:
         if data.schema.regression:
             total, weight = data.parts.total(
                 lambda p: ((p.target.cells * p.row_weights()).sum(), p.row_weights().sum())

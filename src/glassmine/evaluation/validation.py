@@ -4,7 +4,7 @@ import dataclasses
 import heapq
 import itertools
 from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,12 +16,12 @@ from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import note
 from glassmine.base.words import counted, quoted
 from glassmine.data.column import Column
-from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.data.dataset import Dataset, TrainingSet, chosen_rows
 from glassmine.data.folds import dealt, stratified_folds
 from glassmine.data.partitioned import NeedsRows, PartitionedTraining
 from glassmine.data.parts import scrambled
 
-Scheme: TypeAlias = Literal["folds", "test set", "time"]
+Scheme = Literal["folds", "test set", "time"]
 
 FEWEST_ROWS = 6
 # (Most rows, folds, repeats): small tables need repeats to steady their scores, large ones few folds.
@@ -204,7 +204,7 @@ def _held_out(fold: Ints, count: int, share: float) -> Flags:
 def _over_partitions(data: PartitionedTraining, wishes: Validation, random_state: int) -> Plan:
     """A holdout whose test rows are brought here. Groups are held out by a hash of their value."""
     share, folds = wishes.holdout or HOLDOUT, _fine_folds(wishes, data.n_rows)
-    name = wishes.groups or _repeated_in_partitions(data)
+    name = wishes.groups or repeated_in_partitions(data)
     if name is None:
         deal = dealt(data, folds, np.random.default_rng(random_state))
     else:
@@ -217,9 +217,7 @@ def _over_partitions(data: PartitionedTraining, wishes: Validation, random_state
             f"A `holdout` of {share:g} tests on {count:,} of {counted(data.n_rows, 'row')}. Over partitions it "
             f"must test on 1 to {MOST_GATHERED:,}, and leave some to learn from. Change `holdout` or `groups`."
         )
-    tested = data.gathered_from(
-        data.parts.beside(held).map(lambda pair: pair[0].subset(np.flatnonzero(pair[1])))
-    )
+    tested = data.gathered_from(data.parts.beside(held).map(chosen_rows))
     tested = dataclasses.replace(tested, columns=(*tested.inputs, tested.target.as_field(data.target.field)))
     split, text = Split(np.arange(0), np.arange(count)), f"a stratified holdout of {counted(count, 'row')}"
     if name is not None:
@@ -230,7 +228,7 @@ def _over_partitions(data: PartitionedTraining, wishes: Validation, random_state
     )
 
 
-def _repeated_in_partitions(data: TrainingSet) -> str | None:
+def repeated_in_partitions(data: TrainingSet) -> str | None:
     """Distinct values are only estimated there, so an identifier that counts no rows is taken to repeat."""
     column = min(
         (c for c in data.identifiers if c.counts_from is None), key=lambda c: c.n_distinct, default=None

@@ -8,11 +8,11 @@ No operation may fail on any row, because a writer is free to compute it outside
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
-Type: TypeAlias = Literal["number", "integer", "text", "boolean", "condition"]
-Constant: TypeAlias = float | int | str | bool | None
-Operand: TypeAlias = "Expr | float"
+Type = Literal["number", "integer", "text", "boolean", "condition"]
+type Constant = float | int | str | bool | None
+type Operand = Expr | float
 
 WIDEST = 40  # operands in a run; parsers recurse on longer ones, and SQLite's functions take 127
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "<>", "<>": "="}
@@ -34,7 +34,7 @@ class Expr:
 
     __slots__ = ("args", "detail", "height", "op", "type")
 
-    def __init__(self, op: str, type: Type, args: Iterable["Expr"] = (), detail: Any = None) -> None:
+    def __init__(self, op: str, type: Type, args: Iterable[Expr] = (), detail: Any = None) -> None:
         self.op, self.type, self.args, self.detail = op, type, tuple(args), detail
         self.height: int = max(arg.height for arg in self.args) + self.nesting if self.args else 0
 
@@ -49,39 +49,39 @@ class Expr:
     def equals(self, value: Constant) -> bool:
         return self.fixed and self.detail == value
 
-    def walk(self) -> Iterator["Expr"]:
+    def walk(self) -> Iterator[Expr]:
         pending = [self]
         while pending:
             yield (expr := pending.pop())
             pending += expr.args
 
-    def __add__(self, other: Operand) -> "Expr":
+    def __add__(self, other: Operand) -> Expr:
         return total([self, other])
 
-    def __radd__(self, other: Operand) -> "Expr":
+    def __radd__(self, other: Operand) -> Expr:
         return total([other, self])
 
-    def __mul__(self, other: Operand) -> "Expr":
+    def __mul__(self, other: Operand) -> Expr:
         return product([self, other])
 
-    def __rmul__(self, other: Operand) -> "Expr":
+    def __rmul__(self, other: Operand) -> Expr:
         return product([other, self])
 
-    def __sub__(self, other: Operand) -> "Expr":
+    def __sub__(self, other: Operand) -> Expr:
         other = number(other)
         return self + -other.detail if other.fixed else Expr("-", "number", (self, other))
 
-    def __rsub__(self, other: Operand) -> "Expr":
+    def __rsub__(self, other: Operand) -> Expr:
         return number(other) - self
 
-    def __truediv__(self, other: Operand) -> "Expr":
+    def __truediv__(self, other: Operand) -> Expr:
         """The divisor must never be 0."""
         other = number(other)
         if self.fixed and other.fixed:
             return number(self.detail / other.detail)
         return self if other.equals(1) else Expr("/", "number", (self, other))
 
-    def __rtruediv__(self, other: Operand) -> "Expr":
+    def __rtruediv__(self, other: Operand) -> Expr:
         return number(other) / self
 
 

@@ -108,7 +108,7 @@ class Coding(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def used(self, schema: Schema) -> tuple[Field, ...]:
         return tuple(schema.inputs[index] for index in self.positions())
 
-    def only(self, positions: Ints) -> "Coding":
+    def only(self, positions: Ints) -> Coding:
         """The coding without the columns that are not at ``positions``."""
         kept = set(positions.tolist())
         return Coding(

@@ -40,7 +40,7 @@ class HosmerLemeshow(Record, frozen=True):
     expected: tuple[float, ...]
 
     @classmethod
-    def of(cls, event: Flags, probability: Floats, weights: Floats) -> "HosmerLemeshow":
+    def of(cls, event: Flags, probability: Floats, weights: Floats) -> HosmerLemeshow:
         """Groups are (a, b] between the deciles, so that tied probabilities stay together."""
         deciles = np.linspace(0, 1, 11)
         weighted = {} if (weights == 1).all() else {"weights": weights, "method": "inverted_cdf"}

@@ -1,7 +1,7 @@
 """Fuzzy rules: those of a NEFCLASS classifier, a fuzzy associative memory or a Sugeno system (ANFIS)."""
 
 from collections.abc import Iterator
-from typing import ClassVar, Literal, NamedTuple, TypeAlias
+from typing import ClassVar, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,7 +20,7 @@ from glassmine.logic.condition import OneOf, all_of
 from glassmine.logic.fourfold import FourFold
 from glassmine.logic.rule import Rule, Rules
 
-Inference: TypeAlias = Literal["min-max", "product-mean"]
+Inference = Literal["min-max", "product-mean"]
 
 LINE = 84  # characters of a linear conclusion
 NAMED_CLASSES = 3  # in a rule's conclusion or a row's explanation

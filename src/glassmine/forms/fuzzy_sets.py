@@ -1,7 +1,6 @@
 """Fuzzy sets of one input, in its own units. Each gives a cell a degree of membership from 0 to 1."""
 
 import math
-from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -115,7 +114,7 @@ class Grades(_Set, frozen=True):
         return field.categorical and len(self.degrees) == len(field.levels) and within
 
 
-FuzzySet: TypeAlias = Triangle | Bell | Grades
+type FuzzySet = Triangle | Bell | Grades
 
 
 class Variable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

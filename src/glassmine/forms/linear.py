@@ -1,7 +1,7 @@
 """A linear model: least squares for a number, or the log odds of each class against a baseline class."""
 
 import math
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal
 
 import msgspec
 import numpy as np
@@ -17,7 +17,7 @@ from glassmine.forms.diagnostics import Diagnostics
 from glassmine.forms.form import Form, Prediction, shares
 from glassmine.forms.scores import contrast, paragraphs, prediction, reasons
 
-Estimator: TypeAlias = Literal[
+Estimator = Literal[
     "least squares", "maximum likelihood", "firth", "ridge", "perceptron", "adaline", "hebb", "oja"
 ]
 

@@ -1,7 +1,7 @@
 """A feed-forward network on coded inputs. Its last layer gives a score for each class, or the number."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -12,8 +12,8 @@ from glassmine.forms.coding import Block, Coding
 from glassmine.forms.form import Form
 from glassmine.forms.opaque import Opaque
 
-Transfer: TypeAlias = Literal["relu", "logistic", "tanh", "gaussian", "linear", "piecewise"]
-Solver: TypeAlias = Literal["lbfgs", "adam", "momentum"]
+Transfer = Literal["relu", "logistic", "tanh", "gaussian", "linear", "piecewise"]
+Solver = Literal["lbfgs", "adam", "momentum"]
 
 TRANSFERS: dict[Transfer, Callable[[Floats], Floats]] = {
     "relu": lambda z: np.maximum(z, 0),

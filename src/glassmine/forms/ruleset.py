@@ -20,7 +20,7 @@ default's conclusion and mix or, with ``nearest``, those of the first rule with 
 
 from collections.abc import Iterator
 from functools import cache
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -35,7 +35,7 @@ from glassmine.forms.scores import log_softmax
 from glassmine.logic.condition import ALWAYS, Formula, Interval, conditions, conjuncts
 from glassmine.logic.rule import Rules
 
-Combine: TypeAlias = Literal["first", "vote", "pool", "odds"]
+Combine = Literal["first", "vote", "pool", "odds"]
 
 _BLOCK_CELLS = 1 << 22  # rules times rows that are scored together
 

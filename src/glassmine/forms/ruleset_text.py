@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MOST_RULES_NAMED = 3
 
 # Printed rules are read back by these opening sentences, so they must never change.
-COMBINING: dict["Combine", str] = {
+COMBINING: dict[Combine, str] = {
     "first": "The first rule that holds decides.",
     "vote": "The rules that hold vote with their weights.",
     "pool": "The rules that hold pool their training rows.",
@@ -31,7 +31,7 @@ _DETAILS = {
 }
 
 
-def rules(form: "RuleSet") -> Rules:
+def rules(form: RuleSet) -> Rules:
     return Rules(
         tuple(_rule(form, number) for number in range(form.size)),
         (*(_policy(form) if form.size > 1 else ()), *form.remarks),
@@ -39,7 +39,7 @@ def rules(form: "RuleSet") -> Rules:
     )
 
 
-def _rule(form: "RuleSet", number: int) -> Rule:
+def _rule(form: RuleSet, number: int) -> Rule:
     target, counts, last = form.schema.target, form.counts[number], number == form.size - 1
     conclusion, cover = float(form.conclusions[number]), float(counts.sum())
     succedent: OneOf | Estimate = Estimate(target.name, conclusion, cover)
@@ -58,7 +58,7 @@ def _rule(form: "RuleSet", number: int) -> Rule:
     )
 
 
-def _policy(form: "RuleSet") -> list[str]:
+def _policy(form: RuleSet) -> list[str]:
     remarks = [f"{COMBINING[form.combine]} {_DETAILS[form.combine]}"]
     if form.combine == "odds" and form.weights.min() < 0:
         remarks.append("A negative weight is evidence against the rule's class.")
@@ -78,7 +78,7 @@ def _policy(form: "RuleSet") -> list[str]:
     return remarks
 
 
-def reasons(form: "RuleSet", block: Dataset) -> list[str]:
+def reasons(form: RuleSet, block: Dataset) -> list[str]:
     degrees = form.degrees(block)
     values = form.decisions(block, degrees).values
     texts = [f"rule {number}: {rule.statement}" for number, rule in enumerate(rules(form), 1)]
@@ -100,7 +100,7 @@ def reasons(form: "RuleSet", block: Dataset) -> list[str]:
     return lines
 
 
-def _several(form: "RuleSet", texts: list[str], order: list[int], agreeing: int) -> str:
+def _several(form: RuleSet, texts: list[str], order: list[int], agreeing: int) -> str:
     """``order`` has the rules that agree with the prediction first, and the strongest first among them."""
     if form.combine == "first":
         return f"a missing value shares the row among {_numbers(order)}; {texts[order[0]]}"

@@ -1,7 +1,7 @@
 """The form of every decision tree: binary or multiway, with any policy for missing values."""
 
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,8 +22,6 @@ from glassmine.logic.rule import Rules
 
 BLOCK = 32_000  # rows that are scored together; a power of two would crowd the columns into one cache set
 LEAST_BLOCK = 1000  # fewer go together where each row reaches every leaf
-
-T = TypeVar("T")
 
 
 class Node(NamedTuple):
@@ -128,7 +126,7 @@ class Tree(Form, frozen=True, eq=False):
         blocks = self._in_blocks(data, lambda found, first: found._replace(row=found.row + first))
         return Reach(*map(np.concatenate, zip(*blocks, strict=True)))
 
-    def _in_blocks(self, data: Dataset, finish: Callable[[Reach, int], T]) -> list[T]:
+    def _in_blocks[T](self, data: Dataset, finish: Callable[[Reach, int], T]) -> list[T]:
         """``finish`` of the reach of each block of rows, and of the number of its first row."""
         used, column = np.unique(self.splits.column, return_inverse=True)
         fields, key = [self.schema.inputs[i] for i in used], self.splits.key
@@ -155,7 +153,7 @@ class Tree(Form, frozen=True, eq=False):
 
     def cuts(self) -> Flags:
         """Which keys are thresholds, rather than codes of levels or the end of a scale."""
-        ordered = np.array([field.kind != "nominal" for field in self.schema.inputs])
+        ordered = np.array([field.kind != "nominal" for field in self.schema.inputs], np.bool_)
         return np.repeat(ordered[self.splits.column], np.diff(self.splits.first_key)) & (
             self.splits.key < np.inf
         )

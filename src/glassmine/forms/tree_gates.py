@@ -115,7 +115,9 @@ class GatedTree(Form, frozen=True, eq=False):
         """A column for each gate: the log odds of its second branch, as the printed equation gives them."""
         gates = -self.gates[:, self.inner]
         sums = np.concatenate([block.times(gates) for block in Coder(self.coding, self.schema, data)])
-        return Dataset(columns=tuple(map(Column, self._gate_fields(), sums.T.copy())), n_rows=data.n_rows)
+        return Dataset(
+            columns=tuple(map(Column, self._gate_fields(), sums.T.copy(), strict=True)), n_rows=data.n_rows
+        )
 
     def nodes(self) -> list[Node]:
         """A gate's statistics are its strongest terms, with what one standard deviation of each adds to it."""

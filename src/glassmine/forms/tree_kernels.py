@@ -15,7 +15,7 @@ ABREAST = 256
 
 
 @kernel
-def skim(shortcuts: "Shortcuts", cells: Floats, node: Ints) -> None:
+def skim(shortcuts: Shortcuts, cells: Floats, node: Ints) -> None:
     """Move each row's ``node`` down for as long as a short cut applies.
 
     Rows go abreast, a step at a time. The processor then overlaps their steps, and has no jump to guess.

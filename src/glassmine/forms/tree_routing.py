@@ -44,7 +44,7 @@ class Router(NamedTuple):
     @staticmethod
     def of(
         parent: Ints, splits: Splits, weight: Floats, nominal: Flags, softness: Softness | None = None
-    ) -> "Router":
+    ) -> Router:
         children = np.argsort(parent, kind="stable")
         first_child = offsets(np.bincount(parent + 1, minlength=len(parent) + 1))[1:]
         share = weight / np.bincount(parent + 1, weight)[parent + 1]
@@ -86,7 +86,7 @@ class Shortcuts(NamedTuple):
     goto: Ints
 
     @staticmethod
-    def of(router: Router, splits: Splits, n_levels: Ints) -> "Shortcuts":
+    def of(router: Router, splits: Splits, n_levels: Ints) -> Shortcuts:
         nodes = np.flatnonzero(splits.n_tests)
         primary = splits.take(nodes)
         first_key = primary.first_key[primary.first_test[:-1]]

@@ -1,7 +1,6 @@
 """One description of splits, binary or multiway, for trees that grow and trees that are saved."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -13,7 +12,7 @@ STOP = -1  # it gets the node's own prediction
 SHARE = -2  # it takes every branch, in proportion to their training weights
 UNDECIDED = -3  # the next test is asked
 
-SplitArrays: TypeAlias = tuple[Ints, Codes, Ints, Floats, Codes, Codes, Codes]
+type SplitArrays = tuple[Ints, Codes, Ints, Floats, Codes, Codes, Codes]
 
 
 class Splits(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
@@ -67,7 +66,7 @@ class Splits(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         """The node that each key belongs to."""
         return np.repeat(np.arange(len(self)), np.diff(self.first_key[self.first_test]))
 
-    def take(self, nodes: Ints) -> "Splits":
+    def take(self, nodes: Ints) -> Splits:
         """The splits of these nodes; -1 stands for a leaf."""
         first_test, tests = _gather(self.first_test, nodes)
         first_key, keys = _gather(self.first_key, tests)
@@ -83,7 +82,7 @@ class Splits(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         )
 
     @staticmethod
-    def joined(parts: Sequence["Splits"]) -> "Splits":
+    def joined(parts: Sequence[Splits]) -> Splits:
         def chain(name: str) -> Array:
             arrays = [getattr(part, name) for part in parts]
             if name.startswith("first_"):

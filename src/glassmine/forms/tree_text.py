@@ -21,7 +21,7 @@ DEEPEST_INDENT = 40
 MOST_LEAVES_NAMED = 3
 
 
-def branch_conditions(tree: "Tree", node: int, arity: int, surrogate: int = 0) -> list[Formula]:
+def branch_conditions(tree: Tree, node: int, arity: int, surrogate: int = 0) -> list[Formula]:
     """What sends a row down each branch of a node: by its primary test, or by its n-th surrogate."""
     splits = tree.splits
     test = splits.first_test[node] + surrogate
@@ -55,7 +55,7 @@ def branch_conditions(tree: "Tree", node: int, arity: int, surrogate: int = 0) -
     ]
 
 
-def level_ways(tree: "Tree", node: int, test: int) -> list[int]:
+def level_ways(tree: Tree, node: int, test: int) -> list[int]:
     """What a test does with each level of its categorical input."""
     splits, field = tree.splits, tree.field(test)
     keys, ways = splits.key[splits.keys(test)], splits.branch[splits.keys(test)]
@@ -66,7 +66,7 @@ def level_ways(tree: "Tree", node: int, test: int) -> list[int]:
     return np.where(keys[found] == codes, ways[found], splits.unlisted[node]).tolist()
 
 
-def outline(tree: "Tree") -> str:
+def outline(tree: Tree) -> str:
     """The tree as indented lines, and its policy for missing values."""
     lines, tested = [], any(name.startswith("log ") for name in tree.statistics)
     for node in tree.nodes():
@@ -84,14 +84,14 @@ def outline(tree: "Tree") -> str:
     return "\n".join([*lines, "", *remarks]).rstrip()
 
 
-def _verdict(tree: "Tree", node: "Node") -> str:
+def _verdict(tree: Tree, node: Node) -> str:
     if node.counts is None:
         return f"about {rounded(float(node.prediction))} ({counted(node.weight, 'row')})"
     right = node.counts[tree.schema.classes.index(str(node.prediction))]
     return f"{node.prediction} ({amount(right)} of {amount(node.weight)})"
 
 
-def _policy(tree: "Tree") -> list[str]:
+def _policy(tree: Tree) -> list[str]:
     """How the tree treats rows that its conditions do not place."""
     splits, inner = tree.splits, tree.splits.n_tests > 0
     if not inner.any():
@@ -124,7 +124,7 @@ def _policy(tree: "Tree") -> list[str]:
     return remarks
 
 
-def _paths(nodes: list["Node"]) -> list[Formula]:
+def _paths(nodes: list[Node]) -> list[Formula]:
     """The conditions from the root to each node, merged by column."""
     paths = [nodes[0].condition]
     for node in nodes[1:]:
@@ -132,7 +132,7 @@ def _paths(nodes: list["Node"]) -> list[Formula]:
     return paths
 
 
-def _rule_spans(nodes: list["Node"]) -> list[tuple[int, int]]:
+def _rule_spans(nodes: list[Node]) -> list[tuple[int, int]]:
     """The numbers of the first and last rule under each node. Rules are the leaves, from 1."""
     first = np.cumsum([1, *(not node.children for node in nodes)]).tolist()
     last = first[:-1]
@@ -142,7 +142,7 @@ def _rule_spans(nodes: list["Node"]) -> list[tuple[int, int]]:
     return list(zip(first, last, strict=False))
 
 
-def rules(tree: "Tree") -> Rules:
+def rules(tree: Tree) -> Rules:
     """A rule for each leaf. With the remarks they are exactly the tree."""
     nodes = tree.nodes()
     found = [
@@ -157,7 +157,7 @@ def rules(tree: "Tree") -> Rules:
     return Rules(tuple(found), tuple(remarks), tree.softness.fidelity if tree.softness else None)
 
 
-def _rule(tree: "Tree", node: "Node", path: Formula) -> Rule:
+def _rule(tree: Tree, node: Node, path: Formula) -> Rule:
     target = tree.schema.target
     if node.counts is None:
         return Rule(path, Estimate(target.name, float(node.prediction), node.weight))
@@ -168,7 +168,7 @@ def _rule(tree: "Tree", node: "Node", path: Formula) -> Rule:
     return Rule(path, OneOf(target.name, (target.levels[label],)), table)
 
 
-def _fate(tree: "Tree", nodes: list["Node"], node: "Node") -> str:
+def _fate(tree: Tree, nodes: list[Node], node: Node) -> str:
     """What one split does with a row that its primary test leaves open, where the policy does not say."""
     splits, edge = tree.splits, nodes[node.children[0]].condition
     steps = []
@@ -188,7 +188,7 @@ def _fate(tree: "Tree", nodes: list["Node"], node: "Node") -> str:
     return "; ".join(parts)
 
 
-def _soft_cuts(tree: "Tree", node: int) -> list[str]:
+def _soft_cuts(tree: Tree, node: int) -> list[str]:
     if (soft := tree.softness) is None:
         return []
     keys, texts = tree.splits.keys(tree.splits.first_test[node]), []
@@ -205,7 +205,7 @@ def _soft_cuts(tree: "Tree", node: int) -> list[str]:
     return texts
 
 
-def reasons(tree: "Tree", data: Dataset) -> list[str]:
+def reasons(tree: Tree, data: Dataset) -> list[str]:
     """For each row, the rule that holds for it, with the way that it took where a value was lacking."""
     teller, (row, end, share) = _Teller(tree, data), tree.reach(data)
     first = np.searchsorted(row, np.arange(data.n_rows + 1))
@@ -227,7 +227,7 @@ def reasons(tree: "Tree", data: Dataset) -> list[str]:
 class _Teller:
     """Puts into words how the rows of one table came to their predictions."""
 
-    def __init__(self, tree: "Tree", data: Dataset) -> None:
+    def __init__(self, tree: Tree, data: Dataset) -> None:
         self.tree, self.nodes = tree, tree.nodes()
         self.paths, self.spans = _paths(self.nodes), _rule_spans(self.nodes)
         self.cells = {field.name: data.cells(field) for field in tree.used()}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Annotated, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta
@@ -17,8 +17,6 @@ from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.selection import selected
 from glassmine.forms.coding import BLOCK, Coding, Indicator, Number
-
-T = TypeVar("T")
 
 MaxLevels = Annotated[
     int, Meta(ge=2, description="Most levels of an input that are told apart; rarer ones are pooled.")
@@ -54,7 +52,7 @@ def moments(values: Floats, weights: Floats | None) -> Moments:
     return Moments(mean * peak, float(np.sqrt(np.average(scaled, weights=weights))) * peak)
 
 
-Weighed: TypeAlias = tuple[float, Moments]  # some values' weight, and their moments
+type Weighed = tuple[float, Moments]  # some values' weight, and their moments
 
 
 def weighed(values: Floats, weights: Floats | None) -> Weighed:
@@ -77,9 +75,7 @@ def target_moments(data: TrainingSet) -> Moments:
 
 
 def mean_weight(data: TrainingSet) -> float:
-    if data.weights is None:
-        return 1.0
-    return float(data.parts.total(lambda part: part.row_weights().sum())) / data.n_rows
+    return data.total_weight() / data.n_rows
 
 
 def learn_coding(data: TrainingSet, max_levels: int, references: Mapping[str, str] | None = None) -> Coding:
@@ -97,7 +93,9 @@ def learn_coding(data: TrainingSet, max_levels: int, references: Mapping[str, st
 
     fills = _medians(data)
     groups: list[list[Number | Indicator]] = []
-    summaries = data.parts.combine(partial(_summaries, fills), lambda a, b: list(map(_both, a, b)))
+    summaries = data.parts.combine(
+        partial(_summaries, fills), lambda a, b: list(map(_both, a, b, strict=True))
+    )
     for index, (column, (totals, (_, spread))) in enumerate(zip(data.inputs, summaries, strict=True)):
         if column.field.categorical:
             groups.append([*_levels(index, column, totals, max_levels, references)])
@@ -124,11 +122,11 @@ def _missing_term(column: Column) -> str:
     return f"{column.name} is missing"
 
 
-def _each(data: TrainingSet, measure: Callable[[int], T], indices: Sequence[int]) -> list[T]:
+def _each[T](data: TrainingSet, measure: Callable[[int], T], indices: Sequence[int]) -> list[T]:
     return parallel_map(measure, indices) if data.n_rows > BLOCK else list(map(measure, indices))
 
 
-Summary: TypeAlias = tuple[Floats, Weighed]  # the weight of missing cells and of each level, or of the rest
+type Summary = tuple[Floats, Weighed]  # the weight of missing cells and of each level, or of the rest
 
 
 def _summaries(fills: Mapping[int, float], part: TrainingSet) -> list[Summary]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import msgspec
 import numpy as np
@@ -28,6 +28,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     random_state: Seed = 0
 
+    def rows_fitted(self, data: TrainingSet) -> int:
+        """How many of the rows a fit uses."""
+        return data.n_rows
+
 
 class Setting(NamedTuple):
     name: str
@@ -36,11 +40,8 @@ class Setting(NamedTuple):
     description: str
 
 
-S = TypeVar("S", bound=Settings)
-
-
 @dataclass(frozen=True)
-class Method(Generic[S]):
+class Method[S: Settings]:
     """``title`` names the model in a sentence ("CART tree"); ``summary`` is a line in the list of methods."""
 
     name: str

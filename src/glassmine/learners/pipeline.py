@@ -56,7 +56,7 @@ class Fitted:
         """The columns to read from a table that is to be scored."""
         return self.form.used() if self.preparation.inputs is None else self.preparation.inputs.fields()
 
-    def profiled(self, training: Dataset) -> "Fitted":
+    def profiled(self, training: Dataset) -> Fitted:
         """With a record of the columns that it needs, as the raw training rows had them."""
         columns = every_column(training)
         known = (columns[f.name] for f in self.needed() if f.levels or not f.categorical)
@@ -98,7 +98,7 @@ class Pipeline:
             method=self.method.name,
             title=self.method.title,
             settings=msgspec.to_builtins(self.settings),
-            n_rows=prepared.training.n_rows,
+            n_rows=self.settings.rows_fitted(prepared.training),
             notices=(*data.notices, *notices),
             preparation=prepared.kept_for(form.used()),
         ).profiled(data)

@@ -27,7 +27,7 @@ class Targets:
     weights: Floats
 
     @classmethod
-    def of(cls, data: TrainingSet) -> "Targets":
+    def of(cls, data: TrainingSet) -> Targets:
         mean, sd = moments(data.target.cells, data.weights) if data.schema.regression else UNSCALED
         weights = data.row_weights()
         return cls(data, Moments(mean, sd or 1.0), weights / weights.mean())
@@ -39,7 +39,7 @@ class Targets:
             return (cells / self.scale.sd - self.scale.mean / self.scale.sd)[:, None]
         return (cells[:, None] == np.arange(len(self.data.schema.classes))).astype(np.float64)
 
-    def take(self, rows: Ints | slice) -> "Targets":
+    def take(self, rows: Ints | slice) -> Targets:
         """These rows, under the schema of the whole table."""
         weights = self.weights[rows]
         columns = tuple(Column(column.field, column.cells[rows]) for column in self.data.columns)
@@ -47,7 +47,7 @@ class Targets:
             replace(self.data, columns=columns, n_rows=len(weights), weights=weights), self.scale, weights
         )
 
-    def sample(self, most: int, rng: np.random.Generator) -> "Targets":
+    def sample(self, most: int, rng: np.random.Generator) -> Targets:
         """About ``most`` rows, evenly along the sorted target. A class too rare for its share keeps one."""
         if self.data.n_rows <= most:
             return self

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -80,7 +80,7 @@ class Interval(_Formula, frozen=True):
             inside &= column.cells <= self.high if self.high_closed else column.cells < self.high
         return _truth(inside, column.missing, self.missing)
 
-    def negated(self) -> "Formula":
+    def negated(self) -> Formula:
         common = Interval(self.column, missing=_opposite(self.missing), kind=self.kind)
         sides: list[Formula] = []
         if self.low is not None:
@@ -133,7 +133,7 @@ class OneOf(_Formula, frozen=True):
         lookup = np.array([*((level in wanted) != self.inverted for level in column.field.levels), False])
         return _truth(lookup[column.cells], column.missing, self.missing)
 
-    def negated(self) -> "Formula":
+    def negated(self) -> Formula:
         return replace(self, inverted=not self.inverted, missing=_opposite(self.missing))
 
     def __str__(self) -> str:
@@ -152,7 +152,7 @@ class OneOf(_Formula, frozen=True):
 class AllOf(_Formula, frozen=True):
     """A conjunction: false if any part is false. With no parts it is always true."""
 
-    parts: tuple["Formula", ...]
+    parts: tuple[Formula, ...]
 
     def truth(self, data: Dataset) -> Truth:
         result = Truth(np.ones(data.n_rows, dtype=np.bool_), np.zeros(data.n_rows, dtype=np.bool_))
@@ -161,7 +161,7 @@ class AllOf(_Formula, frozen=True):
             result = Truth(result.true & true, result.false | false)
         return result
 
-    def negated(self) -> "Formula":
+    def negated(self) -> Formula:
         return any_of(part.negated() for part in self.parts)
 
     def __str__(self) -> str:
@@ -171,21 +171,21 @@ class AllOf(_Formula, frozen=True):
 class AnyOf(_Formula, frozen=True):
     """A disjunction: true if any part is true. With no parts it is never true."""
 
-    parts: tuple["Formula", ...]
+    parts: tuple[Formula, ...]
 
     def truth(self, data: Dataset) -> Truth:
         false, true = self.negated().truth(data)
         return Truth(true, false)
 
-    def negated(self) -> "Formula":
+    def negated(self) -> Formula:
         return AllOf(tuple(part.negated() for part in self.parts))
 
     def __str__(self) -> str:
         return " or ".join(map(_bracketed, self.parts)) or "never"
 
 
-Condition: TypeAlias = Interval | OneOf
-Formula: TypeAlias = Interval | OneOf | AllOf | AnyOf
+Condition = Interval | OneOf
+type Formula = Interval | OneOf | AllOf | AnyOf
 
 ALWAYS = AllOf(())
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from glassmine.base.notices import Notice
+from glassmine.base.notices import Notice, not_about
 from glassmine.base.words import counted, p_value, quoted, rounded, text_table
 from glassmine.data.audit.results import DataAudit, Summary
 
@@ -19,10 +19,11 @@ def audit_page(audit: DataAudit, notices: Sequence[Notice]) -> str:
     return render("audit.html", audit=audit, notices=shareable(audit, notices))
 
 
-def shareable(audit: DataAudit, notices: Sequence[Notice]) -> list[Notice]:
+def shareable(audit: DataAudit, notices: Sequence[Notice]) -> tuple[Notice, ...]:
     """Without the notices that open on a column whose values are withheld, as they may name its levels."""
-    withheld = [quoted(c.name) for c in audit.columns if c.distinct and not (c.levels or c.statistics)]
-    return [notice for notice in notices if not notice.text.startswith(tuple(withheld))]
+    return not_about(
+        (c.name for c in audit.columns if c.distinct and not (c.levels or c.statistics)), notices
+    )
 
 
 def audit_text(audit: DataAudit) -> str:

@@ -25,7 +25,7 @@ def in_notebook(page: str, height: int = 640) -> str:
     return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
-def _picture(picture: "Picture") -> Markup:
+def _picture(picture: Picture) -> Markup:
     svg = Markup(picture.svg())  # matplotlib has escaped its text
     return Markup('<div class="picture" role="img" aria-label="{}">{}</div>').format(picture.title, svg)
 

@@ -6,7 +6,7 @@ and what remains open is how the rows that are unknown on both sides divide.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from glassmine.search.covers import UNKNOWN as X
 from glassmine.search.quantifiers import Quantifier, holds
 from glassmine.search.tables import Tables
 
-Missing: TypeAlias = Literal["deleting", "secured", "optimistic"]
+Missing = Literal["deleting", "secured", "optimistic"]
 
 
 class NineFold(NamedTuple):

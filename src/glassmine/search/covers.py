@@ -6,6 +6,7 @@ by class. Rows are laid out stratum by stratum, so one pass over a string gives 
 Histograms add up over partitions of the rows.
 """
 
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -16,6 +17,8 @@ from glassmine.base.errors import GlassmineError
 from glassmine.data.bins import bin_codes
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
+from glassmine.data.parts import Parts
+from glassmine.data.schema import Field
 from glassmine.logic.condition import Formula, Interval, conditions
 from glassmine.search import cover_kernels
 from glassmine.search.cover_kernels import LANES, LONGEST_SEGMENT
@@ -37,26 +40,45 @@ class Categories(NamedTuple):
     truth: Array
 
 
-def categorise(data: Dataset, literals: Sequence[Formula]) -> dict[str, Categories]:
-    """The categories of each column that the literals test."""
+class Division(NamedTuple):
+    """What ``Categories`` holds but the rows: a field's levels, or the bins between ``cuts``."""
+
+    literals: Ints
+    field: Field
+    cuts: Floats
+    truth: Array
+
+    def of(self, data: Dataset) -> Categories:
+        cells = data.cells(self.field)
+        codes = (
+            np.require(cells, np.int32, ["C", "W"]) if self.field.categorical else bin_codes(cells, self.cuts)
+        )
+        return Categories(self.literals, codes, self.truth)
+
+
+def divide(data: Dataset, literals: Sequence[Formula]) -> dict[str, Division]:
+    """The division of each column that the literals test."""
     by_column: dict[str, list[int]] = {}
     for number, literal in enumerate(literals):
         by_column.setdefault(next(conditions(literal)).column, []).append(number)
-    return {name: _categories(data[name], literals, numbers) for name, numbers in by_column.items()}
+    return {name: _division(data[name].field, literals, numbers) for name, numbers in by_column.items()}
 
 
-def _categories(column: Column, literals: Sequence[Formula], numbers: list[int]) -> Categories:
+def categorise(data: Dataset, literals: Sequence[Formula]) -> dict[str, Categories]:
+    return {name: division.of(data) for name, division in divide(data, literals).items()}
+
+
+def _division(field: Field, literals: Sequence[Formula], numbers: list[int]) -> Division:
     examples: Array
-    if column.field.categorical:
-        codes = np.require(column.cells, np.int32, ["C", "W"])
-        examples = np.append(np.arange(len(column.field.levels)), -1)
+    if field.categorical:
+        cuts, examples = np.empty(0), np.append(np.arange(len(field.levels)), -1)
     else:
         intervals = (c for i in numbers for c in conditions(literals[i]) if isinstance(c, Interval))
         cuts = np.unique([cut for interval in intervals for cut in interval.cuts()])
-        codes, examples = bin_codes(column.cells, cuts), np.append(cuts, [np.inf, np.nan])
-    sample = Dataset(columns=(Column(column.field, examples),), n_rows=len(examples))
+        examples = np.append(cuts, [np.inf, np.nan])
+    sample = Dataset(columns=(Column(field, examples),), n_rows=len(examples))
     sides = np.array([literals[i].truth(sample) for i in numbers], dtype=np.int8)
-    return Categories(np.array(numbers), codes, UNKNOWN + sides[:, 0] - sides[:, 1])
+    return Division(np.array(numbers), field, cuts, UNKNOWN + sides[:, 0] - sides[:, 1])
 
 
 def empty_strings(count: int, words: int) -> Array:
@@ -86,17 +108,36 @@ class Counter(Protocol):
         """Sums of weight ** power by [cedent, stratum], where it is true or, if ``possible``, not false."""
 
 
+class Summed:
+    """The sum of the counters of a table's partitions."""
+
+    def __init__(self, counters: Parts[Counter], cost: float) -> None:
+        self.counters, self.cost = counters.kept(), cost
+        self.incomplete: Flags = self.counters.combine(lambda own: own.incomplete, operator.or_)
+        self._nothing = self.counters.only([0]).each(lambda own: own.count(np.empty((0, 1), np.int32)))[0]
+
+    def count(self, cedents: Codes, *, possible: bool = False, power: int = 1) -> Floats:
+        if not len(cedents):
+            return self._nothing
+        return self.counters.total(lambda own: own.count(cedents, possible=possible, power=power))
+
+
 class Covers:
-    """The bit strings of literals. ``strata`` gives each row's stratum, from 0.
+    """The bit strings of literals. ``strata`` gives each row's stratum, of at least ``n_strata``.
 
     ``true[i]`` marks the rows where literal ``i`` is true and ``possible[i]`` those where it is not false;
     the last string marks every row. Row ``r`` is bit ``places[r]``.
     """
 
     def __init__(
-        self, categories: Sequence[Categories], clause: Codes, strata: Ints, weights: Floats | None = None
+        self,
+        categories: Sequence[Categories],
+        clause: Codes,
+        strata: Ints,
+        weights: Floats | None = None,
+        n_strata: int = 1,
     ) -> None:
-        sizes = np.bincount(strata, minlength=1)
+        sizes = np.bincount(strata, minlength=n_strata)
         bounds = np.append(0, np.cumsum(words_for(sizes)))
         self.clause = np.append(clause, -1).astype(np.int32)
         self.places = np.empty(len(strata), dtype=np.int64)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,10 +20,10 @@ from glassmine.base.words import quoted
 from glassmine.search.tables import ROUNDING, Tables, log_fisher, phi
 
 # The class of a quantifier says how it responds to a table, and so what may be pruned and deduced.
-Family: TypeAlias = Literal[
+Family = Literal[
     "base", "support", "implicational", "double", "equivalence", "symmetric", "above", "below", "own"
 ]
-Test: TypeAlias = Callable[[Tables], Flags]
+type Test = Callable[[Tables], Flags]
 
 ALPHA = 0.05
 _GRID = 1001
@@ -88,7 +88,7 @@ def _own(function: Callable[..., object], tables: Tables) -> Flags:
         except ZeroDivisionError:
             return False
 
-    return np.fromiter(map(test, *(cells.tolist() for cells in tables[:4])), dtype=np.bool_)
+    return np.fromiter(map(test, *(cells.tolist() for cells in tables[:4]), strict=True), dtype=np.bool_)
 
 
 def _parameters(name: str, given: Any, defaults: Mapping[str, Any]) -> list[Any]:

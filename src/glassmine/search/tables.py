@@ -20,7 +20,7 @@ class Tables(NamedTuple):
     unit: Floats
 
     @classmethod
-    def of(cls, *cells: Array, unit: Array | float = 1.0) -> "Tables":
+    def of(cls, *cells: Array, unit: Array | float = 1.0) -> Tables:
         """From a, b, c and d."""
         return cls(*np.broadcast_arrays(*(np.asarray(x, dtype=np.float64) for x in (*cells, unit))))
 
@@ -36,14 +36,14 @@ class Tables(NamedTuple):
     def n(self) -> Floats:
         return self.a + self.b + self.c + self.d
 
-    def take(self, which: Array) -> "Tables":
+    def take(self, which: Array) -> Tables:
         return Tables(*(cells[which] for cells in self))
 
-    def mirrored(self) -> "Tables":
+    def mirrored(self) -> Tables:
         """The tables of the same antecedents with the opposite succedents."""
         return Tables(self.b, self.a, self.d, self.c, self.unit)
 
-    def observed(self) -> "Tables":
+    def observed(self) -> Tables:
         """In whole observations, rounded against the rule."""
         a, d = (np.floor(cells / self.unit + ROUNDING) for cells in (self.a, self.d))
         b, c = (np.ceil(cells / self.unit - ROUNDING) for cells in (self.b, self.c))

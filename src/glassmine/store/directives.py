@@ -2,15 +2,14 @@
 
 import json
 import re
-import tomllib
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
 from glassmine.base.errors import GlassmineError
-from glassmine.base.files import PathLike, read_bytes
-from glassmine.data.text import decode
+from glassmine.base.files import PathLike
+from glassmine.data.tomlfile import parse_toml, read_toml
 from glassmine.learners.builder.directives import Directive, Directives, path_of
 from glassmine.store import documents
 from glassmine.store.recipes import NONE
@@ -66,13 +65,13 @@ def read_directives(source: PathLike) -> Directives:
     given = isinstance(source, str) and "\n" in source
     name = "The text" if given else str(source)
     try:
-        content = tomllib.loads(str(source) if given else decode(read_bytes(source), name))
+        content = parse_toml(str(source), name) if given else read_toml(source)
         if str(content.pop("version", VERSION)) != str(VERSION):
             raise GlassmineError(
                 f"{name} has a `version` other than {VERSION}. Upgrade glassmine to replay it."
             )
         directives = msgspec.convert(content, Directives)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+    except msgspec.ValidationError as error:
         raise GlassmineError(f"{name} does not hold a tree's directives: {error}.") from error
     settings = {key: None if value == NONE else value for key, value in directives.settings.items()}
     return msgspec.structs.replace(directives, settings=settings)

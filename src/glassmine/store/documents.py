@@ -1,15 +1,13 @@
 """The envelope of every saved file: JSON that says what it is and which version of its format it follows."""
 
 import math
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 import msgspec
 import numpy as np
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, read_bytes
-
-T = TypeVar("T")
 
 
 class _Envelope(msgspec.Struct):
@@ -24,7 +22,7 @@ def encode(kind: str, version: int, content: object) -> bytes:
     return msgspec.json.encode(_Envelope(f"glassmine {kind}", version, body)) + b"\n"
 
 
-def load(path: PathLike, kind: str, version: int, shape: type[T]) -> T:
+def load[T](path: PathLike, kind: str, version: int, shape: type[T]) -> T:
     """Read a file written by ``encode`` and check it against ``shape``. Nothing in it is ever run."""
     text = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     try:

@@ -4,10 +4,9 @@ Paths are relative to the file. Each ``[[study]]`` table is one call, which over
 """
 
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,9 +16,9 @@ from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, read_bytes
 from glassmine.data.schema import level_text
 from glassmine.data.sources import format_of
-from glassmine.data.text import decode
+from glassmine.data.tomlfile import read_toml
 
-Call: TypeAlias = dict[str, Any]
+type Call = dict[str, Any]
 
 VERSION = 1
 NONE = {"none": True}  # TOML has no null
@@ -64,10 +63,7 @@ def recipe_text(call: Call, folder: PathLike | None) -> str:
 
 
 def load_recipe(path: PathLike) -> list[Call]:
-    try:
-        content = tomllib.loads(decode(read_bytes(path), str(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise GlassmineError(f"{path} is not a TOML file: {error}.") from error
+    content = read_toml(path)
     if content.pop("version", VERSION) != VERSION:
         raise GlassmineError(f"{path} has a `version` other than {VERSION}. Upgrade glassmine to run it.")
     studies = content.pop("study", [{}])
@@ -77,6 +73,12 @@ def load_recipe(path: PathLike) -> list[Call]:
         _call(_swap(content | study, NONE, None), Path(path).expanduser().resolve().parent)
         for study in studies
     ]
+
+
+def is_generated(path: PathLike) -> bool:
+    """Whether a recipe is laid out as ``recipe_text`` does it, and so holds no comment or shorthand."""
+    content = read_toml(path)
+    return "version" in content and read_bytes(path) == tomli_w.dumps(content).encode()
 
 
 def _call(content: dict[str, Any], folder: Path) -> Call:

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -23,7 +23,7 @@ from glassmine.learners.builder.directives import Directive, cut_value, path_of,
 from glassmine.logic.condition import conditions, conjuncts, name_in_rule
 from glassmine.studio.desk import Desk
 
-View: TypeAlias = dict[str, Any]
+type View = dict[str, Any]
 
 BARS = 40  # of a histogram
 GAPS = 400  # the most places to which a cut can be dragged
@@ -141,7 +141,7 @@ class Views:
         bins, target, weight = bins[inside], target[inside], weight[inside]
         cells, parts = (bins * width + target, weight) if width else (bins, weight * target)
         sums: list[Any] = np.bincount(cells, parts, size * (width or 1)).reshape(size, -1).tolist()
-        return list(map(self._mix, np.bincount(bins, weight, size).tolist(), sums))
+        return list(map(self._mix, np.bincount(bins, weight, size).tolist(), sums, strict=True))
 
     def _histogram(self, cells: Floats, start: Directive, target: Array, weight: Floats) -> View:
         """Bars of a round width, and the gaps between values as ``[value, text]``, each at its roundest point."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.words import quoted
@@ -12,7 +12,7 @@ from glassmine.evaluation.comparison import BASELINE
 from glassmine.learners.method import Method
 from glassmine.learners.registry import find_method, method_names, problem_of
 
-Methods: TypeAlias = str | Sequence[Any] | Mapping[str, Any] | None
+type Methods = str | Sequence[Any] | Mapping[str, Any] | None
 
 # Quickest first, so that a time limit drops the slowest.
 USUAL = ("cart", "c50", "c50-rules", "logistic", "linear", "c50-boost", "mlp", "mlp-rules")

@@ -30,6 +30,7 @@ def associations(
     output: OutputFlags | None = None,
     reading: ReadingFlags | None = None,
     running: flags.RunFlags | None = None,
+    cluster: flags.Cluster = None,
 ) -> None:
     """Find which items go together in baskets.
 
@@ -75,6 +76,7 @@ def associations(
         "without": without,
         "exclude": exclude,
         "max_rules": max_rules,
+        "cluster": cluster,
     }
     options = flags.options(reading, running) | own | flags.assigned(settings)
     sort = "lift" if options["find"] == "rules" else "support"

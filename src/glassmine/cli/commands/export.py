@@ -55,8 +55,6 @@ def export(
     for name in given:
         if to not in _FOR[name]:
             raise GlassmineError(f"--{name} goes with --to {' or '.join(_FOR[name])}, not with --to {to}.")
-    if output is not None and output.resolve() == model.resolve():
-        raise GlassmineError(f"Writing to {output} would replace the model. Choose another name.")
     loaded = gm.load(model)
     if to == "rules":
         loaded.save_rules(output)

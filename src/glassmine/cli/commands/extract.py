@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from glassmine.base.errors import GlassmineError
 from glassmine.base.words import rounded, text_table
 from glassmine.cli import flags
 from glassmine.cli.reading import ReadingFlags
@@ -72,8 +71,6 @@ def extract(
     """
     from glassmine.api.extraction import extract_rules
 
-    if output is not None and output.resolve() in (network.resolve(), Path(data).resolve()):
-        raise GlassmineError(f"Writing to {output} would replace an input. Choose another name.")
     options: dict[str, Any] = {"boxes": boxes, "tolerance": tolerance, "pieces": pieces, "weights": weights}
     options |= flags.options(reading, running)
     rules = extract_rules(network, data, max_rules, intervals=cuts or intervals, **options)

@@ -33,6 +33,7 @@ def guha(
     reading: ReadingFlags | None = None,
     columns: flags.ColumnFlags | None = None,
     running: flags.RunFlags | None = None,
+    cluster: flags.ClusterFlags | None = None,
 ) -> None:
     """Find rules in a table that are unlikely to be chance, or every rule of a GUHA task.
 
@@ -84,5 +85,5 @@ def guha(
         "positive": positive,
         "target": target,
     }
-    options = flags.options(reading, columns, running) | own | flags.assigned(settings)
+    options = flags.options(reading, columns, running, cluster) | own | flags.assigned(settings)
     (output or OutputFlags()).deliver(lambda: gm.guha(data, task, **options))

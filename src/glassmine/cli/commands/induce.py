@@ -104,7 +104,7 @@ def induce(
 
 
 def _show(
-    program: "Program", data: str, target: str | None, derive: bool, sql: str | None, reading: dict[str, Any]
+    program: Program, data: str, target: str | None, derive: bool, sql: str | None, reading: dict[str, Any]
 ) -> None:
     if derive:
         sys.stdout.write(program.derive_frame(data, target, **reading).write_csv())

@@ -25,4 +25,4 @@ def mine(
 ) -> None:
     """The main job: audit, compare methods, find nuggets and write a report."""
     options = flags.options(reading, columns, prepare, classes, validation, size, running, cluster)
-    studying.deliver(gm.mine(data, target, methods, **options | flags.assigned(settings)), output)
+    studying.deliver({target: gm.mine(data, target, methods, **options | flags.assigned(settings))}, output)

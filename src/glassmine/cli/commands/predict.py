@@ -26,10 +26,6 @@ def predict(
     reading: ReadingFlags | None = None,
 ) -> None:
     """Score a table: a prediction and probabilities for each row, as CSV unless told otherwise."""
-    from glassmine.api.scoring import refuse_replacing
-
-    if into is None and output is not None:
-        refuse_replacing(output, model)
     destination = data if output is None and into is not None else output
     gm.score(
         gm.load(model), data, destination, into=into, keep=keep, explain=explain, **flags.options(reading)

@@ -17,6 +17,4 @@ def run(
 ) -> None:
     """Run a recipe. With several studies, each gets a folder of its own."""
     overrides = {name: value for name, value in {"data": data, "n_jobs": n_jobs}.items() if value is not None}
-    studies = gm.run(recipe, **overrides)
-    for name, study in studies.items():
-        studying.deliver(study, output / name if len(studies) > 1 else output)
+    studying.deliver(gm.run(recipe, **overrides), output)

@@ -89,6 +89,6 @@ def _role(column: Column, mined: Dataset, target: str | None, roles: Roles) -> R
         return "target" if column.name == target else "input"
     if column.name == roles.weights:
         return "weights"
-    if column.name in ([roles.exclude] if isinstance(roles.exclude, str) else roles.exclude):
+    if column.name in roles.excluded:
         return "excluded"
     return "identifier" if is_identifier(column.without_unused_levels()) else "constant"

@@ -52,7 +52,9 @@ def _by_class(classes: Array) -> tuple[Ints, Floats]:
     sizes = np.bincount(classes)
     kept = np.minimum(sizes, MOST_ROWS // len(sizes)) if len(classes) > MOST_ROWS else sizes
     members = np.split(np.argsort(classes.astype(np.int16), kind="stable"), np.cumsum(sizes)[:-1])
-    rows = np.concatenate([own[sample(len(own), most)] for own, most in zip(members, kept, strict=True)])
+    rows = np.concatenate(
+        [own[sample(len(own), most)] for own, most in zip(members, kept.tolist(), strict=True)]
+    )
     return rows, (sizes / kept)[classes[rows]]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from itertools import accumulate
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
@@ -10,9 +10,9 @@ from glassmine.base.words import rounded
 from glassmine.data.schema import Kind, value_text
 from glassmine.data.spread import FAR, OutlierRule
 
-Role: TypeAlias = Literal["input", "target", "weights", "excluded", "identifier", "constant"]
-Measure: TypeAlias = Literal["r", "eta", "V"]
-ConcernKind: TypeAlias = Literal[
+Role = Literal["input", "target", "weights", "excluded", "identifier", "constant"]
+Measure = Literal["r", "eta", "V"]
+ConcernKind = Literal[
     "leak",
     "target",
     "identifier",

@@ -304,6 +304,6 @@ def _number(value: Cell, column: Column) -> float | None:
         if _is_numeric(column):
             return float(value) if math.isfinite(float(value)) else None
         elapsed = dt.datetime.fromisoformat(str(value)) - EPOCH
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         return None
     return float(elapsed.days if column.field.kind == "date" else elapsed // dt.timedelta(seconds=1))

@@ -90,7 +90,7 @@ def parse(sql: str) -> Any:
             f'it is not a valid SQL expression{near}. A name with spaces or signs goes in "double quotes", '
             "and text in 'single quotes'"
         ) from None
-    except (SqlglotError, ValueError, IndexError, AttributeError, TypeError):  # from its builders of calls
+    except SqlglotError, ValueError, IndexError, AttributeError, TypeError:  # from its builders of calls
         raise BadExpression("a function has the wrong arguments") from None
     if len(trees) != 1 or trees[0] is None:
         raise BadExpression("it must be one expression")

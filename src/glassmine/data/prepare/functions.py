@@ -7,7 +7,7 @@ import operator
 import re
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import polars as pl
 from sqlglot import exp
@@ -26,8 +26,8 @@ from glassmine.data.prepare.values import (
 
 _CALENDAR = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999, in seconds since 1970
 
-Evaluate: TypeAlias = Callable[[Any], Value]
-Compute: TypeAlias = Callable[[Any, Evaluate], Value]
+type Evaluate = Callable[[Any], Value]
+type Compute = Callable[[Any, Evaluate], Value]
 
 
 class Allowed(NamedTuple):

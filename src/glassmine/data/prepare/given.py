@@ -1,7 +1,6 @@
 """From what a user gives as ``prepare`` to checked steps."""
 
 import os
-import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,11 +8,12 @@ import msgspec
 import numpy as np
 
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.files import PathLike, read_bytes
+from glassmine.base.files import PathLike
 from glassmine.data.prepare.column_steps import Bin, Blank, Derive, Impute, Normalise, Outliers, Regroup
 from glassmine.data.prepare.input_steps import Drop, Screen, Select
 from glassmine.data.prepare.row_steps import Balance, Filter, Sample
 from glassmine.data.prepare.step import Step
+from glassmine.data.tomlfile import read_toml
 
 STEPS: dict[str, type[Step]] = {
     kind.__name__.lower(): kind
@@ -47,10 +47,7 @@ def checked_steps(given: object) -> tuple[Step, ...]:
 
 
 def _from_file(path: PathLike) -> object:
-    try:
-        content = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise GlassmineError(f"{path} is not a TOML file: {error}.") from error
+    content = read_toml(path)
     if list(content) != ["prepare"] or not isinstance(content["prepare"], list):
         raise GlassmineError(f'{path} must hold only steps, each a [[prepare]] table with step = "its name".')
     return content["prepare"]

@@ -144,7 +144,7 @@ def define_task(
     """Run the steps that define the population, give the columns their roles, and plan the rest."""
     if not steps:
         return Task(data, roles, for_training(data, target, roles, problem), Plan())
-    excluded = [roles.exclude] if isinstance(roles.exclude, str) else list(roles.exclude)
+    excluded = roles.excluded
     survey = _Survey(Workbench.of(data, target), {target, *filter(None, [roles.weights])})
     with collected() as notices:
         for step in steps:

@@ -1,15 +1,14 @@
 """What every step is: a few settings, and a way to run them on a workbench."""
 
 from collections.abc import Collection, Sequence
-from typing import TypeAlias
 
 import msgspec
 
 from glassmine.base.words import joined
 from glassmine.data.prepare.workbench import Workbench
 
-Names: TypeAlias = str | tuple[str, ...]
-Cell: TypeAlias = str | bool | int | float
+type Names = str | tuple[str, ...]
+type Cell = str | bool | int | float
 
 
 class Step(

@@ -1,7 +1,7 @@
 """What is learnt from steps: changes to one column each, as plain data that a model keeps."""
 
 from collections.abc import Mapping
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import msgspec
 import numpy as np
@@ -14,7 +14,7 @@ from glassmine.data.bins import bin_codes, bin_labels
 from glassmine.data.column import MISSING, Column
 from glassmine.data.schema import Field, Kind, value_text
 
-Columns: TypeAlias = Mapping[str, Column]
+type Columns = Mapping[str, Column]
 
 
 class _Transform(
@@ -158,7 +158,7 @@ class Binned(_Transform, frozen=True):
         return Column(Field(self.column, "ordinal", levels), codes)
 
 
-Transform: TypeAlias = Computed | Regrouped | Blanked | Filled | Limited | Scaled | Binned
+type Transform = Computed | Regrouped | Blanked | Filled | Limited | Scaled | Binned
 
 
 def categories(column: Column) -> Column:

@@ -1,14 +1,14 @@
 """What an expression computes with: a whole column of one of SQL's types."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from glassmine.data.column import MISSING, Column
 from glassmine.data.schema import Field
 
-Type: TypeAlias = Literal["number", "text", "condition", "date", "datetime", "null"]
+Type = Literal["number", "text", "condition", "date", "datetime", "null"]
 
 DAY = 86_400
 NOUNS: dict[Type, str] = {

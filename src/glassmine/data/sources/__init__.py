@@ -6,13 +6,12 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import TypeAlias
 
 from glassmine.base.errors import GlassmineError
 from glassmine.data.options import Reading
 from glassmine.data.table import Table
 
-Wanted: TypeAlias = Callable[[str], bool] | None
+type Wanted = Callable[[str], bool] | None
 
 _MODULES = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbooks"),

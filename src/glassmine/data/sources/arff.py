@@ -14,9 +14,10 @@ from glassmine.data import text
 from glassmine.data.options import Reading
 from glassmine.data.schema import Field
 from glassmine.data.sources import Wanted
-from glassmine.data.table import Table, distinct_names
+from glassmine.data.table import Table, check_width, distinct_names
 
 WEIGHTS = "instance_weight"
+MOST_SPARSE_CELLS = 200_000_000
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _CODE = re.compile(rf"""(?:{_QUOTED}|[^%])*""")  # a line up to its comment
@@ -53,12 +54,19 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
             break
         if not line.lower().startswith("@relation"):
             attributes.append(_attribute(line, f"Line {number:,} of {path.name}"))
+            check_width(len(attributes), path.name)
     else:
         raise GlassmineError(f"{path.name} has no @data line. It is empty, cut short or not ARFF.")
     # A sparse row leaves out zeros, and the first level counts as zero.
     zeros = [a.levels[0] if a.levels else "0" if a.kind == "numeric" else None for a in attributes]
+    body = list(lines)
+    if sum(line.startswith("{") for _, line in body) * len(zeros) > MOST_SPARSE_CELLS:
+        raise GlassmineError(
+            f"With its zeros written out, {path.name} has more than {MOST_SPARSE_CELLS:,} cells, which is "
+            "the limit for sparse rows. Keep fewer rows or attributes."
+        )
     numbers, rows, weights = [], [], []
-    for number, line in lines:
+    for number, line in body:
         weight = _WEIGHT.search(line) if line.endswith("}") else None
         numbers.append(number)
         rows.append(_row(line[: weight.start()].rstrip() if weight else line, zeros, number, path.name))

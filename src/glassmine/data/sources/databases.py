@@ -4,22 +4,21 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 import polars as pl
 
-from glassmine.base.errors import GlassmineError, optional, unknown
+from glassmine.base.errors import GlassmineError, missing_package, optional, unknown
 from glassmine.base.words import listing, quoted
 from glassmine.data.options import Reading
 from glassmine.data.sources import Wanted, frames
 from glassmine.data.table import Table, distinct_names
 
-T = TypeVar("T")
-
 BATCH = 20_000  # rows
 PATIENCE = 10  # seconds, for a server to answer
 
+_DRIVERS = {"psycopg": "glassmine[databases]", "psycopg2": "psycopg2-binary", "MySQLdb": "mysqlclient"}
 _SECRET = re.compile("pass|pwd|secret|token|key|odbc_connect", re.IGNORECASE)
 
 
@@ -129,7 +128,7 @@ def _sql_type(dtype: pl.DataType) -> Any:
     return others.get(dtype.base_type(), sa.UnicodeText)
 
 
-def _connected(source: Any, work: Callable[[Any], T], writing: bool) -> T:
+def _connected[T](source: Any, work: Callable[[Any], T], writing: bool) -> T:
     """Do ``work`` on a connection. What is not committed there is rolled back."""
     sa = _sqlalchemy()
     given = isinstance(source, sa.Engine)
@@ -144,7 +143,8 @@ def _connected(source: Any, work: Callable[[Any], T], writing: bool) -> T:
     except GlassmineError:
         raise
     except ImportError as error:
-        cause = f"its driver, the package {error.name}, is not installed"
+        driver = str(error.name or url.get_driver_name()).partition(".")[0]
+        raise missing_package(driver, _DRIVERS.get(driver, driver)) from None
     except (sa.exc.SQLAlchemyError, ValueError, TypeError, OSError) as error:
         cause = _cause(getattr(error, "orig", None) or error, url)
     finally:
@@ -174,7 +174,7 @@ def _url(source: Any) -> Any:
         raise GlassmineError("glassmine does not download. Save the file, and give its path.")
     try:
         url = sa.make_url(re.sub("^postgres://", "postgresql://", text))
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         url = None
     # An unescaped @ in a password would leave the rest of it in the host's or the database's name.
     if (

@@ -16,7 +16,7 @@ from glassmine.data import dates, levels
 from glassmine.data.options import Reading
 from glassmine.data.schema import Field, level_text
 from glassmine.data.sources import Wanted
-from glassmine.data.table import Table, distinct_names
+from glassmine.data.table import Table, check_width, distinct_names
 
 Found = tuple[pl.Series, Field | None]  # a column's cells, and what its storage says of them
 
@@ -62,6 +62,7 @@ def _through_narwhals(source: Any) -> pl.DataFrame:
 
 
 def _assembled(header: Iterable[object], columns: Sequence[Any], wanted: Wanted) -> Table:
+    check_width(len(columns), "The table")
     names = distinct_names([_name(name) for name in header])
     for name, cells in zip(names, columns, strict=True):
         if isinstance(cells, str | bytes | Mapping) or not hasattr(cells, "__len__"):

@@ -13,7 +13,7 @@ from glassmine.base.words import counted
 from glassmine.data.numerals import MARKERS
 from glassmine.data.options import Reading
 from glassmine.data.sources import Wanted
-from glassmine.data.table import distinct_names, unnamed
+from glassmine.data.table import check_width, distinct_names, unnamed
 
 TOP_ROWS = 60  # in which the header is sought
 MOST_DETAILS = 12  # rows of export details that are as wide as the table
@@ -38,6 +38,7 @@ def find_header(top: Sequence[Row], reading: Reading, name: str) -> Row:
     rows = [row for row in top if any(row.cells) and row.line not in reading.skipped]
     if not rows:
         raise GlassmineError(f"{name} is empty.")
+    check_width(len(rows[0].cells), name)
     if reading.header == 0:
         return Row(rows[0].line - 1, [""] * len(rows[0].cells))
     if reading.header is not None:

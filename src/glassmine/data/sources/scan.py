@@ -65,7 +65,7 @@ def read(
 
     try:
         scanned = parallel_map(scan, range(len(parts)))
-    except (_Irregular, UnicodeDecodeError):
+    except _Irregular, UnicodeDecodeError:
         return None
     return pl.DataFrame(parallel_map(column, range(len(holds))))
 

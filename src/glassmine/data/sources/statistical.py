@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 from msgspec.structs import replace
 
+from glassmine.base.apart import apart
 from glassmine.base.errors import GlassmineError, optional
 from glassmine.base.notices import note
 from glassmine.base.words import listing
@@ -42,12 +43,12 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
     if kind == "xport" and len(content.getbuffer()) % 80:  # the format has no count of rows to check
         raise GlassmineError(f"{path.name} is cut short: a transport file is made of 80-byte records.")
     try:
-        columns, about = getattr(pyreadstat, f"read_{kind}")(content, output_format="dict", **options)
+        columns, about = apart(getattr(pyreadstat, f"read_{kind}"), content, output_format="dict", **options)
         labels = about.variable_value_labels
         if kind == "sas7bdat" and catalog.is_file():
-            formats = pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
+            formats = apart(pyreadstat.read_sas7bcat, catalog, output_format="dict")[1].value_labels
             labels = {name: formats.get(used, {}) for name, used in about.variable_to_label.items()}
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeDecodeError, OverflowError) as error:
+    except Exception as error:  # damage shows as almost any error, or as a crash
         raise GlassmineError(
             f"{path.name} is cut short, damaged or not a {path.suffix} file: {error}."
         ) from error

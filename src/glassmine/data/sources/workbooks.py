@@ -2,6 +2,8 @@
 
 import datetime as dt
 import io
+import math
+import zipfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,15 +20,24 @@ from glassmine.data.schema import level_text
 from glassmine.data.sources import Wanted, frames
 from glassmine.data.sources.header import TOP_ROWS, Row, below_header, find_header, without_footer
 from glassmine.data.table import Table
+from glassmine.data.text import check_unpacked
+
+MOST_CELLS = 100_000_000  # from A1 to the last filled cell; calamine has the same limit
 
 
 def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
     try:
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
-        grid = _sheet(book, reading.sheet, path.name).to_python(skip_empty_area=False, preserve_errors=True)
+        sheet = _sheet(calamine.CalamineWorkbook.from_filelike(_content(path)), reading.sheet, path.name)
+        if math.prod(last + 1 for last in sheet.end or ()) > MOST_CELLS:
+            raise _too_large(path.name)
+        grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        if not any(cell != "" for row in grid for cell in row):
+            raise GlassmineError(f"The sheet {quoted(sheet.name)} of {path.name} is empty.")
     except calamine.PasswordError as error:
         raise GlassmineError(f"{path.name} is protected by a password. Save a copy without one.") from error
     except calamine.CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise _too_large(path.name) from error
         raise GlassmineError(f"{path.name} is cut short, damaged or not a workbook: {error}.") from error
 
     def as_text(lines: list[int]) -> list[Row]:
@@ -41,6 +52,23 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
     frame = pl.DataFrame([_column([row[i] for row in rows]).alias(str(i)) for i in range(len(header.cells))])
     first_line = next((line for line in filled if line > header.line), header.line + 1)
     return Table(below_header(frame, header, reading), path.name, written=True, first_line=first_line)
+
+
+def _content(path: Path) -> io.BytesIO:
+    packed = read_bytes(path)
+    try:
+        size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(packed)).infolist())
+    except zipfile.BadZipFile, NotImplementedError, ValueError:
+        size = 0  # an old .xls, or damage that calamine will name
+    check_unpacked(path.name, size, len(packed), "save it as CSV")
+    return io.BytesIO(packed)
+
+
+def _too_large(name: str) -> GlassmineError:
+    return GlassmineError(
+        f"A sheet of {name} spans more than {MOST_CELLS:,} cells from A1, which is the limit. "
+        "Delete any stray cell far from the table, or save the table as CSV."
+    )
 
 
 def _sheet(book: calamine.CalamineWorkbook, chosen: str | int | None, name: str) -> calamine.CalamineSheet:

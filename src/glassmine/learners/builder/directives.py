@@ -8,7 +8,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -21,10 +21,10 @@ from glassmine.data.schema import EPOCH, KIND_WORDS, Cost, Field, value_text
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED, Splits
 
-Path: TypeAlias = tuple[int, ...]  # sorted, paths are in preorder
-Branch: TypeAlias = Annotated[int, Meta(ge=1)]
-Missing: TypeAlias = Branch | Literal["surrogates", "share", "apart", "stop"]
-Others: TypeAlias = Branch | Literal["missing", "stop"]
+type Path = tuple[int, ...]  # sorted, paths are in preorder
+Branch = Annotated[int, Meta(ge=1)]
+type Missing = Branch | Literal["surrogates", "share", "apart", "stop"]
+type Others = Branch | Literal["missing", "stop"]
 
 ROOT = "root"
 _FATES = {"share": SHARE, "stop": STOP, "surrogates": STOP, "missing": UNDECIDED}
@@ -52,7 +52,7 @@ class Directive(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     def arity(self) -> int:
         return self.parts + (self.missing == "apart")
 
-    def without(self, branch: int) -> "Directive":
+    def without(self, branch: int) -> Directive:
         """The split with one branch fewer. A range of values joins its neighbour."""
         if branch > self.parts:
             return replace(self, missing="stop")
@@ -110,7 +110,7 @@ def cut_value(cut: float | str, field: Field) -> float:
         else:
             unit = dt.timedelta(days=1) if field.kind == "date" else dt.timedelta(seconds=1)
             value = (dt.datetime.fromisoformat(str(cut)) - EPOCH) // unit
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         value = math.nan
     if not math.isfinite(value):
         wanted = "a number" if field.kind == "numeric" else "a date such as 2024-01-31"

@@ -5,7 +5,7 @@ So a tree that is replayed cannot differ from the tree that was built.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -36,7 +36,7 @@ class Node(NamedTuple):
     statistics: Mapping[str, float] = {}
 
 
-Nodes: TypeAlias = dict[Path, Node]
+type Nodes = dict[Path, Node]
 
 
 class Offer(NamedTuple):

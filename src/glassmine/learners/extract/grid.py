@@ -116,7 +116,7 @@ class Grid:
             self.bits[span] = packed(bins == np.arange(axis.size, dtype=np.uint8)[:, None])
 
     def spans(self) -> Iterator[tuple[Axis, slice]]:
-        return zip(self.axes, map(slice, self.starts[:-1], self.starts[1:]), strict=True)
+        return zip(self.axes, map(slice, self.starts[:-1], self.starts[1:], strict=True), strict=True)
 
     def formula(self, box: Box) -> Formula:
         return all_of(axis.condition(box.kept[at]) for axis, at in self.spans() if not box.kept[at].all())

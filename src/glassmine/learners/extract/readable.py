@@ -6,7 +6,6 @@ such a network and round it. This searches among them directly: a ⊕ of ⊙s, o
 
 from collections.abc import Iterator
 from functools import reduce
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from glassmine.forms.scores import log_softmax
 from glassmine.learners.extract.formulas import FALSE, TRUE, Formulas, Graph, Scale
 from glassmine.learners.extract.subject import Subject
 
-Terms: TypeAlias = tuple[tuple[int, ...], ...]
+type Terms = tuple[tuple[int, ...], ...]
 
 FAN_IN = 4
 COLUMNS = 8  # tried by each of two rankings

@@ -26,10 +26,10 @@ class Faces(NamedTuple):
     normals: Floats
     strict: Flags
 
-    def plus(self, other: "Faces") -> "Faces":
+    def plus(self, other: Faces) -> Faces:
         return Faces(np.vstack([self.normals, other.normals]), np.append(self.strict, other.strict))
 
-    def only(self, kept: Array) -> "Faces":
+    def only(self, kept: Array) -> Faces:
         return Faces(self.normals[kept], self.strict[kept])
 
     def hold(self, coded: Floats) -> Flags:

@@ -116,7 +116,7 @@ class _Problem:
     left: Floats
 
     @classmethod
-    def of(cls, coding: Coding, targets: Targets) -> "_Problem":
+    def of(cls, coding: Coding, targets: Targets) -> _Problem:
         """With no rows yet."""
         means = np.array([1, *(column.mean for column in coding.columns)])
         blocks = [targets.take(slice(at, at + BLOCK)) for at in range(0, targets.data.n_rows, BLOCK)]
@@ -127,7 +127,7 @@ class _Problem:
         common[0] = level - means[1:] @ common[1:]
         return cls(coding, common, targets, np.empty(0), np.empty(0))
 
-    def on(self, targets: Targets) -> "_Problem":
+    def on(self, targets: Targets) -> _Problem:
         coded = coded_rows(self.coding, targets.data)
         return _Problem(self.coding, self.common, targets, coded, targets.values - coded @ self.common)
 

@@ -96,7 +96,7 @@ class _Tuner:
                 [tidy(point, span / 100) for point in row] for row in origin + span * self.points[:, own]
             )
             labels = (fuzzy.label for fuzzy in variables[at].sets)
-            sets = tuple(map(Triangle, labels, [None, *lefts[1:]], peaks, [*rights[:-1], None]))
+            sets = tuple(map(Triangle, labels, [None, *lefts[1:]], peaks, [*rights[:-1], None], strict=True))
             variables[at] = replace(variables[at], sets=sets)
         return variables
 

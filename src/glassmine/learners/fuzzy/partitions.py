@@ -63,7 +63,7 @@ def triangles(index: int, field: Field, cells: Floats, count: int) -> Variable |
     count = min(count, 1 + int(np.count_nonzero(np.diff(known))))
     peaks = [tidy(peak, (high - low) / 100) for peak in np.linspace(low, high, count)]
     feet = [None, *peaks, None]
-    sets = tuple(map(Triangle, words(count, field), feet, peaks, feet[2:]))
+    sets = tuple(map(Triangle, words(count, field), feet, peaks, feet[2:], strict=False))
     return Variable(index, sets, float(known[0]), float(known[-1]))
 
 

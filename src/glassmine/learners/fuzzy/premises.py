@@ -47,7 +47,7 @@ class Premises:
     bells: Floats
 
     @classmethod
-    def grid(cls, variables: Sequence[Variable]) -> "Premises":
+    def grid(cls, variables: Sequence[Variable]) -> Premises:
         """A rule for every combination of sets, with evenly spaced bells that cross at a half."""
         counts = [len(variable.sets) for variable in variables]
         bells = [
@@ -60,7 +60,7 @@ class Premises:
         return cls(variables, cells, np.reshape(bells, (-1, 3)).T)
 
     @classmethod
-    def clusters(cls, variables: Sequence[Variable], targets: Targets, cluster: Ints) -> "Premises":
+    def clusters(cls, variables: Sequence[Variable], targets: Targets, cluster: Ints) -> Premises:
         """A rule for each cluster, with sets of its own."""
         count = int(cluster.max()) + 1
         antecedents = np.tile(np.arange(count)[:, None], len(variables))
@@ -130,7 +130,7 @@ class Premises:
             ]
         )
 
-    def moved(self, step: Floats) -> "Premises":
+    def moved(self, step: Floats) -> Premises:
         return replace(self, bells=np.clip(self.bells + step, LEAST, MOST))
 
     def in_units(self, schema: Schema) -> list[Variable]:

@@ -4,6 +4,7 @@ import math
 import time
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 from typing import Literal as Choice
 
@@ -15,7 +16,7 @@ from glassmine.base.arrays import Array, Codes, Flags, Ints
 from glassmine.base.errors import unknown
 from glassmine.base.progress import progress
 from glassmine.base.words import counted
-from glassmine.data.baskets import Baskets
+from glassmine.data.baskets import Baskets, PartedBaskets
 from glassmine.data.schema import level_text
 from glassmine.learners.guha import redundancy
 from glassmine.learners.guha.found import FOUR_CELLS, Cedents, Found
@@ -63,15 +64,16 @@ class Request(Keys, frozen=True, kw_only=True):
 class _Lattice:
     """The frequent itemsets found so far. Items are numbered from the rarest; ``levels[0]`` has single ones."""
 
-    def __init__(self, baskets: Baskets, request: Request) -> None:
+    def __init__(self, baskets: Baskets | PartedBaskets, request: Request) -> None:
         self.request, self.n, self.names = request, baskets.n_baskets, baskets.items
         self.least = request.base or max(1, math.ceil(fraction(request.support) * self.n))
-        counts = np.bincount(baskets.item, minlength=len(baskets.items))
+        counts = baskets.parts.total(lambda part: np.bincount(part.item, minlength=len(part.items)))
         wanted = (counts >= self.least) & ~self._named(request.without)
         if request.antecedent and request.consequent:
             wanted &= self._named(request.antecedent + request.consequent)
         self.chosen = np.flatnonzero(wanted)[np.argsort(counts[wanted], kind="stable")]
-        self.strings = item_strings(baskets, self.chosen)
+        self.strings = baskets.parts.map(partial(item_strings, chosen=self.chosen)).kept()
+        self.most_rows = max(baskets.sizes)
         self.levels = [single_items(counts[self.chosen])]
         self.left, self.right, self.needed = (
             self._named(items)[self.chosen]
@@ -91,7 +93,7 @@ class _Lattice:
         while len(self.levels) < longest and len(self.levels[-1].counts) > 1:
             batches = []
             with progress(f"Itemsets of {len(self.levels) + 1}", 1) as advance:
-                for share, batch in longer(self.strings, self.levels[-1], self.least):
+                for share, batch in longer(self.strings, self.most_rows, self.levels[-1], self.least):
                     yield batch
                     advance(share)
                     batches.append(batch)
@@ -121,7 +123,7 @@ class _Lattice:
         return Vocabulary(literals, np.arange(len(names), dtype=np.int32))
 
 
-def associate(baskets: Baskets, request: Request) -> Found:
+def associate(baskets: Baskets | PartedBaskets, request: Request) -> Found:
     """Rules or itemsets, the shortest first; with ``max_rules``, those of highest lift or support."""
     lattice = _Lattice(baskets, request)
     rules = request.find == "rules"

@@ -21,7 +21,7 @@ class Catch:
     def __len__(self) -> int:
         return len(self.questions)
 
-    def take(self, which: Array) -> "Catch":
+    def take(self, which: Array) -> Catch:
         rules = np.flatnonzero(which) if which.dtype == np.bool_ else which
         values = {name: column[rules] for name, column in self.values.items()}
         return Catch(

@@ -7,7 +7,6 @@ and LAMP (Terada and others, 2013), and the false discovery rate Benjamini and Y
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from glassmine.search.tables import Tables, log_fisher
 from glassmine.search.walk import Round
 
 # From the walked cedent's length and each rule's question and cover, ln of the factor on its p-value.
-Penalty: TypeAlias = Callable[[int, Ints, Floats], Floats | float]
+type Penalty = Callable[[int, Ints, Floats], Floats | float]
 
 
 def fixed_penalty(space: Space) -> Penalty:

@@ -30,7 +30,7 @@ PROCEDURES: dict[str, type[Procedure]] = {
 LEAST_BASE = 5
 BASE_SHARE = 0.01
 _BUDGET = 1.5e9  # estimated nanoseconds for a search whose size the user left open; large tables get more
-_BUDGET_PER_ROW = 1e4
+_BUDGET_PER_ROW, _LARGEST_BUDGET = 1e4, 1e10
 
 
 class _Plan(NamedTuple):
@@ -86,7 +86,7 @@ def _open(cedent: Cedent | None) -> bool:
 
 def _with_filters(data: Dataset, task: Task) -> Task:
     if task.keep == "all" and not task.quantifiers:
-        base = math.ceil(max(LEAST_BASE, BASE_SHARE * data.row_weights().sum()))
+        base = math.ceil(max(LEAST_BASE, BASE_SHARE * data.total_weight()))
         implication = {"founded_implication": 0.9} if task.procedure == "4ft" else {}
         task = replace(task, quantifiers={"base": base, **implication})
     if task.hide is not None or task.keep == "all":
@@ -117,18 +117,16 @@ def _succedent(data: Dataset, task: Task) -> Cedent:
     classes = Attribute(attribute="", coefficient="subset", min_rows=least)
     ends = Attribute(attribute="", coefficient="cut", length=1, bins=4)
     literals = (
-        replace(classes if _distinct(c) <= FEW_NUMBERS or c.field.categorical else ends, attribute=c.name)
+        replace(
+            classes if c.field.categorical or _distinct(data, c) <= FEW_NUMBERS else ends, attribute=c.name
+        )
         for c in columns
     )
     return replace(cedent, literals=tuple(literals))
 
 
-def _distinct(column: Column) -> int:
-    return (
-        len(column.field.levels)
-        if column.field.categorical
-        else len(np.unique(column.cells[~column.missing]))
-    )
+def _distinct(data: Dataset, column: Column) -> int:
+    return len(data.tally(column.name)[0])
 
 
 def _fewest_rows(n_rows: int) -> int:
@@ -161,10 +159,10 @@ def _walked(data: Dataset, task: Task, cedent: Cedent) -> Cedent:
     if not columns:
         raise GlassmineError("No column is left to make rules from.")
     walks = math.prod(map(len, sides))
-    strata = math.prod(sum(_outcomes(data[name]) for name in side) / len(side) for side in sides)
+    strata = math.prod(sum(_outcomes(data, data[name]) for name in side) / len(side) for side in sides)
     cost = walks * (counting_cost(data.n_rows, int(strata), data.weights is not None) + 40 + 6 * strata)
-    budget = max(_BUDGET, _BUDGET_PER_ROW * data.n_rows) * min(walks, 5)
-    sizes = [_categories(column, data.n_rows) for column in columns]
+    budget = min(max(_BUDGET, _BUDGET_PER_ROW * data.n_rows), _LARGEST_BUDGET) * min(walks, 5)
+    sizes = [_categories(data, column) for column in columns]
     shortest = int(task.procedure != "kl")
     plans = _PLANS if cedent.length is None else _PLANS[:4]
     for plan in plans:
@@ -175,15 +173,15 @@ def _walked(data: Dataset, task: Task, cedent: Cedent) -> Cedent:
     return replace(cedent, length=length, literals=_automatic(columns, plan, data.n_rows))
 
 
-def _outcomes(column: Column) -> int:
-    distinct = _distinct(column)
+def _outcomes(data: Dataset, column: Column) -> int:
+    distinct = _distinct(data, column)
     return distinct if column.field.categorical or distinct <= FEW_NUMBERS else 3
 
 
-def _categories(column: Column, n_rows: int) -> int:
+def _categories(data: Dataset, column: Column) -> int:
     if column.field.kind != "nominal":
-        return _distinct(column)
-    return int(np.count_nonzero(np.bincount(column.cells + 1)[1:] >= _fewest_rows(n_rows)))
+        return _distinct(data, column)
+    return int(np.count_nonzero(column.tally()[1] >= _fewest_rows(data.n_rows)))
 
 
 def _literals(column: Column, categories: int, plan: _Plan) -> int:

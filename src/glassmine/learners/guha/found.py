@@ -93,7 +93,7 @@ class Found:
     def __len__(self) -> int:
         return int(self.cells.shape[1])
 
-    def take(self, rules: Array) -> "Found":
+    def take(self, rules: Array) -> Found:
         return replace(
             self,
             cedents={role: replace(c, index=c.index[rules]) for role, c in self.cedents.items()},
@@ -101,14 +101,14 @@ class Found:
             values={name: column[rules] for name, column in self.values.items()},
         )
 
-    def without(self, hidden: Array, reason: str) -> "Found":
+    def without(self, hidden: Array, reason: str) -> Found:
         """The other rules, with the ``hidden`` ones entered in the account."""
         counts = dict(self.account.hidden)
         counts[reason] = counts.get(reason, 0) + int(np.count_nonzero(hidden))
         account = msgspec.structs.replace(self.account, hidden={k: n for k, n in counts.items() if n})
         return replace(self.take(np.flatnonzero(~hidden)), account=account)
 
-    def best(self, most: int | None) -> "Found":
+    def best(self, most: int | None) -> Found:
         """The first ``most`` rules."""
         return self if most is None else self.without(np.arange(len(self)) >= most, "weaker")
 

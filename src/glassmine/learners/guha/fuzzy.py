@@ -43,9 +43,16 @@ class Degrees:
         self.asked[:, 1:] = self._of(data, vocabularies["succedent"], cedents["succedent"])
         if "condition" in cedents:
             self.asked[:, 0] *= self._of(data, vocabularies["condition"], cedents["condition"])[:, 0]
-        self.cost = float(data.n_rows * (2 + count))
-        own = np.arange(3 * count) // 3 == np.arange(count)[:, None]
-        self.groups = np.where(own, np.arange(3 * count) % 3, -1).astype(np.int32)
+        self.cost = self.cost_of(data.n_rows, count)
+
+    @staticmethod
+    def cost_of(n_rows: int, questions: int) -> float:
+        return float(n_rows * (2 + questions))
+
+    @staticmethod
+    def groups_of(questions: int) -> Codes:
+        strata = np.arange(3 * questions)
+        return np.where(strata // 3 == np.arange(questions)[:, None], strata % 3, -1).astype(np.int32)
 
     def _of(self, data: Dataset, words: Vocabulary, cedents: Codes) -> Floats:
         """Degrees by [cedent, least or greatest, row]."""

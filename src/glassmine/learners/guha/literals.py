@@ -16,6 +16,7 @@ from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.words import exact, quoted
 from glassmine.data.bins import bin_codes, equal_frequency
 from glassmine.data.column import Column
+from glassmine.data.dataset import Dataset
 from glassmine.data.roles import find_level
 from glassmine.data.schema import EPOCH, Field, value_text
 from glassmine.learners.guha.task import Attribute, Coefficient, span
@@ -76,14 +77,11 @@ class Vocabulary:
 class Scale:
     """A column's categories, in order: its levels, its few ``values``, or the bins between ``cuts``."""
 
-    column: Column
+    data: Dataset
+    field: Field
     values: Floats | None = None
     cuts: Floats | None = None
     peaks: Floats | None = None
-
-    @property
-    def field(self) -> Field:
-        return self.column.field
 
     def __len__(self) -> int:
         if self.cuts is not None:
@@ -93,9 +91,12 @@ class Scale:
     @cached_property
     def rows(self) -> Ints:
         """How many rows each category has."""
-        edges = self.values if self.cuts is None else self.cuts
-        codes = self.column.cells if edges is None else bin_codes(self.column.cells, edges)
-        return np.bincount(codes + 1, minlength=len(self) + 1)[1:]
+        name, edges, size = self.field.name, self.values if self.cuts is None else self.cuts, len(self)
+        if edges is None:
+            return self.data.tally(name)[1]
+        return self.data.parts.total(
+            lambda part: np.bincount(bin_codes(part[name].cells, edges) + 1, minlength=size + 1)[1 : size + 1]
+        )
 
     def formula(self, chosen: Sequence[int]) -> Formula:
         if self.field.categorical:
@@ -134,15 +135,15 @@ class Scale:
         return int(np.searchsorted(self.values, number))
 
 
-def scale(column: Column, attribute: Attribute) -> Scale:
-    field = column.field
+def scale(data: Dataset, attribute: Attribute) -> Scale:
+    field = data[attribute.attribute].field
     divided = [key for key in ("bins", "cuts", "fuzzy") if getattr(attribute, key) is not None]
     if len(divided) > (not field.categorical):
         problem = "holds categories, so it takes no" if field.categorical else "takes only one of"
         raise GlassmineError(f"{quoted(field.name)} {problem} `{'`, `'.join(divided)}`.")
     if field.categorical:
-        return Scale(column)
-    values, counts = np.unique(column.cells[~column.missing], return_counts=True)
+        return Scale(data, field)
+    values, counts = data.tally(field.name)
     peaks = None
     if attribute.fuzzy is not None:
         peaks = _peaks(field, attribute.fuzzy, values, counts)
@@ -150,10 +151,10 @@ def scale(column: Column, attribute: Attribute) -> Scale:
     elif attribute.cuts is not None:
         cuts = np.unique([_number(field, cut) for cut in attribute.cuts])
     elif len(values) <= (attribute.bins or FEW_VALUES):
-        return Scale(column, values=values)
+        return Scale(data, field, values=values)
     else:
         cuts = _cuts(field, values, counts, attribute.bins or BINS)
-    return Scale(column, cuts=cuts, peaks=peaks)
+    return Scale(data, field, cuts=cuts, peaks=peaks)
 
 
 def _cuts(field: Field, values: Floats, counts: Ints, bins: int) -> Floats:
@@ -210,7 +211,7 @@ def _number(field: Field, value: object) -> float:
         else:
             seconds = (dt.datetime.fromisoformat(str(value)) - EPOCH).total_seconds()
             number = seconds // 86_400 if field.kind == "date" else seconds
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         number = math.nan
     if not math.isfinite(number):
         wanted = "numbers" if field.kind == "numeric" else "dates like 2024-01-31"

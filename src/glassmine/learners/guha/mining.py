@@ -7,9 +7,11 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from glassmine.base.arrays import Ints
+from glassmine.base.arrays import Flags
 from glassmine.base.errors import GlassmineError
 from glassmine.data.dataset import Dataset
+from glassmine.data.partitioned import many_valued, note_quantiles
+from glassmine.data.parts import scrambled
 from glassmine.learners.guha import redundancy
 from glassmine.learners.guha.catch import Catch
 from glassmine.learners.guha.corrections import false_discovery
@@ -39,17 +41,17 @@ def mine(
         raise GlassmineError(f"{data.name} has no rows to mine.")
     if task.keep == "all" or task.correction != "holdout":
         return _explore(data, task, positive, announce)
-    order = np.random.default_rng(random_state).permutation(data.n_rows)
-    first, second = (_rows(data, np.sort(half)) for half in np.array_split(order, 2))
+    halves = data.parts.beside(data.starts).map(lambda pair: _half(pair[1], len(pair[0]), random_state))
+    first, second = data.filtered(halves), data.filtered(halves.map(np.logical_not))
     found = retest(_explore(first, task, positive, announce), second)
     found = found.without(found.values["log_p_corrected"] > math.log(task.alpha), "chance")
     return found.best(task.max_rules)
 
 
-def _rows(data: Dataset, rows: Ints) -> Dataset:
-    """These rows, with every level, so that a task may name any of them."""
-    part = data.take(rows)
-    return replace(part, columns=tuple(c.as_field(data[c.name].field) for c in part.columns))
+def _half(start: int, count: int, seed: int) -> Flags:
+    """One of each two neighbouring rows, at random."""
+    rows = np.arange(start, start + count, dtype=np.uint64)
+    return (rows ^ scrambled(rows // 2, seed)) % 2 == 0
 
 
 def _explore(data: Dataset, given: Task, positive: str | None, announce: Callable[[int], None]) -> Found:
@@ -60,6 +62,8 @@ def _explore(data: Dataset, given: Task, positive: str | None, announce: Callabl
         space.procedure.task = msgspec.structs.replace(space.procedure.task, max_rules=HOLDOUT_RULES)
     task, board = space.procedure.task, Board(data, space.procedure, space.vocabularies)
     _refuse_misfits(space, board)
+    binned = dict.fromkeys(a.attribute for a in task.attributes() if a.cuts is None)
+    note_quantiles([name for name in binned if many_valued(data[name])], "quantiles", "the rules")
     announce(sum(space.sizes))
     search = Search(space, board)
     found = _found(search, search.run())

@@ -19,7 +19,7 @@ def find_nuggets(data: TrainingSet, random_state: int = 0) -> Found:
 
 def of_interest(data: Dataset, target: str, positive: object) -> str | None:
     """The succedent that stands for the class ``positive``, or else for the rarest; None for a number."""
-    classes = scale(data[target], Attribute(attribute=target))
+    classes = scale(data, Attribute(attribute=target))
     if not len(classes) or (
         not classes.field.categorical and (classes.values is None or len(classes) > FEW_NUMBERS)
     ):

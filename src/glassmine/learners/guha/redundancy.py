@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,13 +11,13 @@ from glassmine.base.arrays import Array, Flags
 from glassmine.base.threads import checkpoint
 from glassmine.data.dataset import Dataset
 from glassmine.learners.guha.found import Cedents, Found
-from glassmine.search.covers import TRUE, categorise
+from glassmine.search.covers import TRUE, Division, divide
 from glassmine.search.quantifiers import Quantifier
 
 # A literal is its column and a bit for each category on which it is true; a cedent is clauses of literals.
-_Literal: TypeAlias = tuple[str, int]
-_Cedent: TypeAlias = frozenset[frozenset[_Literal]]
-_Rule: TypeAlias = tuple[_Cedent, _Cedent, int]  # the number stands for the condition
+type _Literal = tuple[str, int]
+type _Cedent = frozenset[frozenset[_Literal]]
+type _Rule = tuple[_Cedent, _Cedent, int]  # the number stands for the condition
 
 
 def same_table(found: Found, walked: str) -> Flags:
@@ -100,8 +100,10 @@ class _Logic:
         self.sides: dict[str, Cedents] = {role: found.cedents[role] for role in ("antecedent", "succedent")}
         formulas = list(dict.fromkeys(x.formula for c in self.sides.values() for x in c.vocabulary.literals))
         self.literals, self.everything = {}, {}
-        for column, (numbers, codes, truth) in categorise(data, formulas).items():
-            occurring = np.unique(codes[codes >= 0])
+        divisions = divide(data, formulas)
+        tallies = data.parts.total(partial(_tallies, list(divisions.values())))
+        for (column, (numbers, _, _, truth)), rows in zip(divisions.items(), tallies, strict=True):
+            occurring = np.flatnonzero(rows)
             self.everything[column] = (1 << len(occurring)) - 1
             for number, true in zip(numbers, truth[:, occurring] == TRUE, strict=True):
                 self.literals[formulas[number]] = (
@@ -135,6 +137,10 @@ class _Logic:
         return [
             (left | {frozenset([self._opposite(x)])}, frozenset([clause - {x}]), condition) for x in clause
         ]
+
+
+def _tallies(divisions: Sequence[Division], part: Dataset) -> list[Array]:
+    return [np.bincount(own.of(part).codes + 1, minlength=own.truth.shape[1])[1:] for own in divisions]
 
 
 def _entails(one: _Cedent, other: _Cedent) -> bool:

@@ -4,20 +4,19 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from glassmine.base.arrays import Codes, Flags, Ints
+from glassmine.base.pool import current_pool
 from glassmine.base.progress import progress
+from glassmine.base.threads import threads
 from glassmine.learners.guha.catch import Catch, joined
 from glassmine.learners.guha.corrections import Census, Penalty, fixed_penalty
 from glassmine.learners.guha.questions import Board, Questions
 from glassmine.learners.guha.sieve import STRENGTH, Sieve
 from glassmine.learners.guha.space import Space
 from glassmine.search.walk import Round, TooManyPending, walk
-
-T = TypeVar("T")
 
 _BATCH_NANOSECONDS = 1e7
 _BATCH_CELLS = 1 << 18
@@ -48,11 +47,14 @@ class Search:
         final = not {"variants", "implied", "same_table"} & set(hide) and self.task.correction != "fdr"
         self.best = self.task.max_rules if final else None
         self.deadline = time.monotonic() + self.task.max_seconds
+        # Workers share the cedents of a table in memory. Of one in partitions, they share the rows.
+        self.pool = current_pool() if board.data.in_memory else None
+        self.visits = self.pool.threads if self.pool else None if board.data.in_memory else 1
 
     def run(self) -> Catch:
         space = self.space
         try:
-            with progress("Searching", 1) as advance:
+            with progress("Searching", 1) as advance, threads(self.visits):
                 for topic, sizes in zip(space.topics, space.topic_sizes, strict=True):
                     for batch in topic.batches():
                         cedents = {role: space.asked[role][numbers] for role, numbers in batch.items()}
@@ -71,13 +73,13 @@ class Search:
         catches, self.catches = self.catches, []
         return joined(catches)
 
-    def _walk(
+    def _walk[T](
         self, questions: Questions, usable: Flags, visit: Callable[[Codes], tuple[Flags, T]]
     ) -> Iterator[Round[T]]:
         cells = max(len(questions.groups) * max(questions.n_groups // 6, 1), questions.groups.shape[1], 4)
         size = max(1, int(min(_BATCH_NANOSECONDS / questions.counter.cost, _BATCH_CELLS / cells)))
         try:
-            for finished in walk(self.space.grammar, usable, size, visit):
+            for finished in walk(self.space.grammar, usable, size, visit, self.visits):
                 yield finished
                 if time.monotonic() > self.deadline:
                     remedy = "Raise `base`, shorten a `length`, or raise `max_seconds`"
@@ -102,7 +104,7 @@ class Search:
             sieve.penalty = census.penalty(self._walk(questions, usable, census.visit))
         sieve.demand(self.least_score)
         first, length = len(self.catches), -1
-        for finished in self._walk(questions, usable, sieve.visit):
+        for finished in self._walk(questions, usable, sieve.visitor(self.pool) if self.pool else sieve.visit):
             if finished.length != length:
                 start, length = len(self.catches), finished.length
             for catch, counted, hidden in finished.results:

@@ -189,8 +189,8 @@ class HistogramShapeMiner(_HistogramMiner):
             "largest_share": lambda: ratio(h.max(axis=0), h.sum(axis=0)),
             "steps_up": lambda: _longest_run(up),
             "steps_down": lambda: _longest_run(down),
-            "any_steps_up": lambda: up.sum(axis=0),
-            "any_steps_down": lambda: down.sum(axis=0),
+            "any_steps_up": lambda: up.sum(axis=0, dtype=np.float64),
+            "any_steps_down": lambda: down.sum(axis=0, dtype=np.float64),
         }
 
 

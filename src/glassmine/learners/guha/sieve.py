@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
+from glassmine.base.pool import Pool
 from glassmine.learners.guha.catch import Catch
 from glassmine.learners.guha.corrections import Penalty
 from glassmine.learners.guha.defaults import BASE_SHARE, LEAST_BASE
@@ -55,7 +57,7 @@ class Sieve:
         bars[:, CONFIDENCE] = self.procedure.least_confidence * (1 - ROUNDING)
         bars[:, FLOOR] = self._floors(None)
         if self.penalty and not self.task.quantifiers.keys() & {"base", "base1", "support"}:
-            row = board.data.row_weights().mean() if self.questions.weighted else 1
+            row = board.data.total_weight() / board.data.n_rows if self.questions.weighted else 1
             default = np.maximum(LEAST_BASE * row, np.minimum(BASE_SHARE * n, _SHARE_OF_CLASS * m))
             bars[:, FLOOR] = np.maximum(bars[:, FLOOR], default * (1 - ROUNDING))
         if "variants" in self.hide:
@@ -63,7 +65,7 @@ class Sieve:
             bars[:, CONFIDENCE] = np.maximum(bars[:, CONFIDENCE], bars[:, SHARE])
             if self.penalty and self.task.correction in ("layered", "bonferroni"):
                 evidence = self.penalty(1, np.arange(len(m)), n) - math.log(self.task.alpha)
-                least = _CHI_SQUARE_PER_NAT * evidence * board.data.row_weights().min(initial=1)
+                least = _CHI_SQUARE_PER_NAT * evidence * board.least_weight
                 bars[:, STRENGTH] = np.nan_to_num(ratio(least * bars[:, SHARE] * (1 - bars[:, SHARE]), n))
         return bars
 
@@ -96,6 +98,17 @@ class Sieve:
         hidden = Counter[str]()
         catch = self._judge(cedents, rows, asked, None if procedure.hopeful else histograms, hidden)
         return promising, Sifted(catch, int(np.count_nonzero(finished)) * len(self.sets), hidden)
+
+    def visitor(self, pool: Pool) -> Callable[[Codes], tuple[Flags, Sifted]]:
+        """``visit``, by a worker. The sieve travels once, and its bars each time."""
+        return lambda cedents: pool.start(Sieve._visit_with, self, [(self.bars, self.least_score, cedents)])[
+            0
+        ]()
+
+    def _visit_with(self, given: tuple[Floats, float, Codes]) -> tuple[Flags, Sifted]:
+        own = copy(self)
+        own.bars, own.least_score, cedents = given
+        return own.visit(cedents)
 
     def _histograms(self, cedents: Codes) -> Floats:
         """On many rows, ``a`` is counted first, and the other strata only where it reaches the base."""

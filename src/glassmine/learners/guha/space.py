@@ -137,7 +137,7 @@ def _axis(data: Dataset, attribute: Attribute) -> Vocabulary:
         raise GlassmineError(
             f"{quoted(attribute.attribute)} is tabulated whole: it takes only `bins` or `cuts`."
         )
-    categories = scale(data[attribute.attribute], attribute)
+    categories = scale(data, attribute)
     if len(categories) < 2:
         raise GlassmineError(
             f"{quoted(attribute.attribute)} has only one category, so nothing can be learnt."
@@ -174,7 +174,7 @@ def _cedent(data: Dataset, role: str, cedent: Cedent, walked: bool) -> tuple[Voc
                 own = ("class", attribute.equivalence)
                 if classes.setdefault(name, own) != own:
                     raise GlassmineError(f"{quoted(name)} can be in only one `equivalence` class.")
-            for literal in make_literals(scale(data[name], attribute), attribute):
+            for literal in make_literals(scale(data, attribute), attribute):
                 entries[number, literal] = entries.get((number, literal), False) or attribute.basic
     if not entries:
         raise GlassmineError(

@@ -1,25 +1,23 @@
 """A GUHA task as the user states it. ``docs/guha-tasks.md`` describes every key."""
 
 import datetime as dt
-import tomllib
 from collections.abc import Mapping
 from functools import cache
 from os import PathLike
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 import numpy as np
 from msgspec import Meta
 
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.files import read_bytes
 from glassmine.base.words import quoted
-from glassmine.data.text import decode
+from glassmine.data.tomlfile import read_toml
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 # A number alone is the most. `span` checks the range: msgspec 0.23 crashes on constraints in such a union.
-Length: TypeAlias = int | tuple[int, int] | None
+type Length = int | tuple[int, int] | None
 Coefficient = Literal["one", "subset", "interval", "cyclic_interval", "left_cut", "right_cut", "cut"]
 Correction = Literal["layered", "bonferroni", "holdout", "tarone", "lamp", "fdr"]
 Filter = Literal["unproductive", "no_better", "same_cover", "same_table", "implied", "variants"]
@@ -55,7 +53,7 @@ class Cedent(Keys, frozen=True, kw_only=True):
     connective: Literal["and", "or"] = "and"
     length: Length = None
     literals: tuple[Attribute, ...] = ()
-    parts: tuple["Cedent", ...] = ()
+    parts: tuple[Cedent, ...] = ()
 
 
 class Task(Keys, frozen=True, kw_only=True):
@@ -89,16 +87,11 @@ class Task(Keys, frozen=True, kw_only=True):
 
 ROLES = ("antecedent", "succedent", "condition", "first_set", "second_set")
 
-P = TypeVar("P", bound=Keys)
-
 
 def task_entries(source: Mapping[str, Any] | str | PathLike[str] | None) -> dict[str, Any]:
     """The keys of a task, from a dict or a TOML file."""
     if isinstance(source, str | PathLike):
-        try:
-            return tomllib.loads(decode(read_bytes(source), str(source)))
-        except tomllib.TOMLDecodeError as error:
-            raise GlassmineError(f"The task file {source} is not valid TOML: {error}.") from error
+        return read_toml(source)
     if not isinstance(source, Mapping | None):
         raise GlassmineError(f"A task is a dict or the path of a TOML file, not {source!r}.")
     return dict(source or {})
@@ -108,7 +101,7 @@ def parse_task(entries: Mapping[str, Any]) -> Task:
     return parse(Task, entries, "task")
 
 
-def parse(shape: type[P], given: Any, where: str) -> P:
+def parse[P: Keys](shape: type[P], given: Any, where: str) -> P:
     """Check what the user wrote. A misspelt key or choice is refused with the nearest valid one."""
     if shape is Attribute and isinstance(given, str):
         given = {"attribute": given}

@@ -74,11 +74,6 @@ def _columns(found: Found) -> Ints:
 
 
 def _sample_covers(board: Board) -> Covers:
-    data = board.data
-    rows = np.arange(data.n_rows)
-    if data.n_rows > _SAMPLE:
-        rows = np.sort(np.random.default_rng(0).choice(rows, _SAMPLE, replace=False))
-    categories = [
-        found._replace(codes=found.codes[rows]) for found in board.categories["antecedent"].values()
-    ]
-    return Covers(categories, board.vocabularies["antecedent"].clause, np.zeros(len(rows), dtype=np.int64))
+    sample = board.data.sample(_SAMPLE)
+    categories = [division.of(sample) for division in board.divisions["antecedent"].values()]
+    return Covers(categories, board.vocabularies["antecedent"].clause, np.zeros(len(sample), dtype=np.int64))

@@ -7,7 +7,6 @@ each candidate of stepwise selection. Firth's penalty keeps every column, as Hei
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg
@@ -19,7 +18,7 @@ from glassmine.learners.linear.design import mirrored
 from glassmine.learners.linear.likelihood import MOST_HALVINGS, MOST_STEPS
 
 # The objective, its gradient and the lower triangle of its curvature, at some coefficients.
-Expansion: TypeAlias = Callable[[Floats], tuple[float, Floats, Floats]]
+type Expansion = Callable[[Floats], tuple[float, Floats, Floats]]
 
 CRITICAL = 3.841458820694124  # of chi-square with one degree of freedom, at 5 %
 LONGEST_STEP = 5.0

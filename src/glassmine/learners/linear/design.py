@@ -4,7 +4,6 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,8 +14,7 @@ from glassmine.data.partitioned import NeedsRows
 from glassmine.forms.coding import Block, Coder, Coding
 from glassmine.learners.linear import design_kernels as kernels
 
-T = TypeVar("T")
-Target: TypeAlias = Array | Callable[[TrainingSet], Array]
+type Target = Array | Callable[[TrainingSet], Array]
 
 GROUPS = 16  # parts are summed in this many groups whatever the thread count, so rounding never varies
 ALIASED = 1e-11  # of a column's sum of squares: with less left after projection, it adds nothing
@@ -81,7 +79,7 @@ class Design:
             raise NeedsRows.of()
         return self.held.each(lambda parts: parts)[0]
 
-    def combine(self, measure: Callable[[Part], T], join: Callable[[T, T], T]) -> T:
+    def combine[T](self, measure: Callable[[Part], T], join: Callable[[T, T], T]) -> T:
         return self.held.combine(partial(_combined, measure, join), join)
 
     def total(self, measure: Callable[[Part], Floats]) -> Floats:
@@ -89,7 +87,7 @@ class Design:
 
     def totals(self, measure: Callable[[Part], tuple[Floats, ...]]) -> tuple[Floats, ...]:
         """Several sums in one pass."""
-        return self.combine(measure, lambda left, right: tuple(map(operator.add, left, right)))
+        return self.combine(measure, lambda left, right: tuple(map(operator.add, left, right, strict=True)))
 
     def gram(self) -> Floats:
         """X.T @ diag(weights) @ X."""
@@ -112,7 +110,7 @@ def _weights(data: TrainingSet) -> tuple[float, float]:
     )
 
 
-def _combined(measure: Callable[[Part], T], join: Callable[[T, T], T], parts: Sequence[Part]) -> T:
+def _combined[T](measure: Callable[[Part], T], join: Callable[[T, T], T], parts: Sequence[Part]) -> T:
     def over(group: Sequence[Part]) -> T:
         result = measure(group[0])
         for part in group[1:]:

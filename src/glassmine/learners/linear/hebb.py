@@ -66,8 +66,8 @@ def _along(units: Units, component: Floats, means: Floats, covariance: Floats) -
         np.concatenate([part.scores(component[None])[0] for part in units.design.parts]) - component @ means
     )
     centres = np.bincount(data.target.cells, outputs * data.row_weights()) / totals
-    priors, variance = totals / totals.sum(), component @ covariance @ component
-    within = max(variance - priors @ centres**2, 1e-6 * variance, 1e-12)
+    priors, variance = totals / totals.sum(), float(component @ covariance @ component)
+    within = max(variance - float(priors @ centres**2), 1e-6 * variance, 1e-12)
     weights = np.outer(centres / within, component)
     weights[:, 0] += np.log(priors) - centres * (component @ means + centres / 2) / within
     units.regression.remarks.append(

@@ -49,6 +49,10 @@ class RegressionSettings(Settings, frozen=True, kw_only=True):
     ] = None
     max_levels: MaxLevels = 100
 
+    def rows_fitted(self, data: TrainingSet) -> int:
+        holed, lost = _holes(data)
+        return data.n_rows - (lost.n_rows if lost and _dropped(data, holed, lost, self.incomplete) else 0)
+
 
 class Solution(NamedTuple):
     """Coefficients of the standardised columns, a row for each output, and a covariance matrix for each."""
@@ -162,22 +166,11 @@ class Regression:
         return data.changed(lambda part: replace(part, weights=part.row_weights() / mean))
 
     def _rows(self, data: TrainingSet, policy: str) -> TrainingSet:
-        holed = [column.name for column in data.inputs if 0 < column.n_missing < data.n_rows]
-        if not holed:
+        holed, lost = _holes(data)
+        if lost is None:
             return data
-        lost = data.parts.combine(partial(_Lost.of, holed), _Lost.joined)
-        rows, names, n_complete = (
-            counted(lost.n_rows, "row"),
-            listing(holed, most=5),
-            data.n_rows - lost.n_rows,
-        )
-        viable = n_complete > 1 and lost.rows_left.all()
-        if policy == "drop" and not viable:
-            raise GlassmineError(
-                f"Without the {rows} that lack {names}, too few rows or classes of "
-                f"{quoted(data.target.name)} are left. Set incomplete='impute'."
-            )
-        if policy == "impute" or (policy == "auto" and not (viable and _dispensable(data, lost))):
+        rows, names = counted(lost.n_rows, "row"), listing(holed, most=5)
+        if not _dropped(data, holed, lost, policy):
             self.remark(
                 f"Kept {rows} with missing values in {names}. A missing number counts as the median, and "
                 "being missing has a term of its own where it is common enough. For complete rows only, "
@@ -185,8 +178,8 @@ class Regression:
             )
             return data
         self.remark(
-            f"Fitted on the {counted(n_complete, 'complete row')}, setting aside {rows} with missing "
-            f"values in {names}. Every row can still be scored. To fit on all, set incomplete='impute'."
+            f"Fitted on the {counted(data.n_rows - lost.n_rows, 'complete row')}, setting aside {rows} with "
+            f"missing values in {names}. Every row can still be scored. To fit on all, set incomplete='impute'."
         )
         # Not `where`, which would renumber the levels: the model keeps the schema of the whole table.
         return data.changed(lambda part: part.subset(np.flatnonzero(~_incomplete(holed, part))))
@@ -206,7 +199,7 @@ class _Lost(NamedTuple):
     rows_left: Ints  # of each class
 
     @staticmethod
-    def of(holed: list[str], part: TrainingSet) -> "_Lost":
+    def of(holed: list[str], part: TrainingSet) -> _Lost:
         gone, classes = _incomplete(holed, part), len(part.schema.classes)
         cells, weights = part.target.cells[gone], part.row_weights()[gone]
         if not classes:
@@ -219,11 +212,27 @@ class _Lost(NamedTuple):
         )
         return _Lost(len(cells), weights.sum(), by_class, weighed(np.empty(0), None), left)
 
-    def joined(self, other: "_Lost") -> "_Lost":
+    def joined(self, other: _Lost) -> _Lost:
         n_rows, weight, by_class = added(self[:3], other[:3])
         return _Lost(
             n_rows, weight, by_class, pooled(self.target, other.target), self.rows_left + other.rows_left
         )
+
+
+def _holes(data: TrainingSet) -> tuple[list[str], _Lost | None]:
+    """The inputs that have missing values, and the rows that lack them."""
+    holed = [column.name for column in data.inputs if 0 < column.n_missing < data.n_rows]
+    return holed, data.parts.combine(partial(_Lost.of, holed), _Lost.joined) if holed else None
+
+
+def _dropped(data: TrainingSet, holed: list[str], lost: _Lost, policy: str) -> bool:
+    viable = bool(data.n_rows - lost.n_rows > 1 and lost.rows_left.all())
+    if policy == "drop" and not viable:
+        raise GlassmineError(
+            f"Without the {counted(lost.n_rows, 'row')} that lack {listing(holed, most=5)}, too few rows or "
+            f"classes of {quoted(data.target.name)} are left. Set incomplete='impute'."
+        )
+    return policy == "drop" or (policy == "auto" and viable and _dispensable(data, lost))
 
 
 def _dispensable(data: TrainingSet, lost: _Lost) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from glassmine.base.tails import log_chi_square_tail
 from glassmine.forms.diagnostics import Step
 from glassmine.learners.linear.constrained import Expansion, Point, without
 
-Criterion: TypeAlias = Literal["aic", "bic", "p"]
-Direction: TypeAlias = Literal["both", "backward", "forward"]
+Criterion = Literal["aic", "bic", "p"]
+Direction = Literal["both", "backward", "forward"]
 
 ENTER, REMOVE = 0.05, 0.10
 LEAST_GAIN = 1e-7

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Meta
 from scipy import optimize
 
-from glassmine.base.arrays import Floats
+from glassmine.base.arrays import Array, Floats
 from glassmine.base.blas import serial_blas
 from glassmine.base.notices import note
 from glassmine.base.threads import checkpoint, parallel_map
@@ -135,7 +135,8 @@ def _logistic(hidden: Floats, targets: Targets, start: Ridge) -> Floats:
     def loss(flat: Floats) -> tuple[float, Floats]:
         checkpoint()
         point = flat.reshape(len(scales), -1)
-        logs = log_softmax(turned @ point.astype(np.float32) + priors.astype(np.float32))
+        sums: Array = turned @ point.astype(np.float32) + priors.astype(np.float32)
+        logs = log_softmax(sums)
         gradient = turned.T @ (np.exp(np.maximum(logs, -40)) * weights - wanted) + decays * point
         return float(
             np.sum(decays * point**2) / 2 - np.sum(wanted * logs, dtype=np.float64)

@@ -117,7 +117,7 @@ class _Binned(NamedTuple):
     codes: Array
 
     @classmethod
-    def of(cls, column: Column, weights: Floats) -> "_Binned":
+    def of(cls, column: Column, weights: Floats) -> _Binned:
         axis = axis_of(column, weights)
         return cls(axis, axis.bins(column.cells))
 
@@ -153,7 +153,7 @@ def _description(inputs: list[_Binned], inside: Flags, weights: Floats, most: in
             live *= chosen[other][inputs[other].codes]
         return inputs[at].best(live * inside, live * ~inside, total)
 
-    score = 2 * total / (weights.sum() + total)
+    score = float(2 * total / (weights.sum() + total))
     while len(chosen) < min(most, len(inputs)):
         checkpoint()
         found = {at: best(at) for at in range(len(inputs)) if at not in chosen}

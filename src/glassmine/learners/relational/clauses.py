@@ -3,7 +3,7 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import listing
 
-Term: TypeAlias = int | str
-Sign: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">="]
+type Term = int | str
+Sign = Literal["=", "!=", "<", "<=", ">", ">="]
 
 OPERATORS: dict[Sign, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -43,8 +43,8 @@ class Comparison(msgspec.Struct, frozen=True, tag="comparison"):
         return self.sign not in ("=", "!=")
 
 
-Goal: TypeAlias = Atom | Comparison  # a literal of a clause's body
-Body: TypeAlias = tuple[Goal, ...]
+type Goal = Atom | Comparison  # a literal of a clause's body
+type Body = tuple[Goal, ...]
 
 
 class Clause(msgspec.Struct, frozen=True):

@@ -43,7 +43,7 @@ class Covering:
     rejected: Sequence[Clause] = ()
     trusting: bool = False
     rivals: list[Clause] = field(default_factory=list)
-    _derived: dict[frozenset[Clause], pl.DataFrame] = field(default_factory=dict)
+    _derived: dict[frozenset[Clause], tuple[pl.DataFrame, bool]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.rng = np.random.default_rng(self.language.search.random_state)
@@ -70,21 +70,26 @@ class Covering:
         counted = self.counted(sorted(best, key=lambda clause: clause.recursive))
         return [Learnt(c.clause, c.right, c.wrong, c.clause in pinned) for c in counted]
 
-    def derived(self, clauses: Sequence[Clause]) -> pl.DataFrame:
-        """The fixpoint. Where that is too large and the world is open, the examples among it."""
+    def derived(self, clauses: Sequence[Clause], enough: float = math.inf) -> pl.DataFrame:
+        """The fixpoint, or any part of it with more than ``enough`` rows.
+
+        Where it is too large and the world is open, the examples among it.
+        """
         key, target = frozenset(clauses), self.language.target
         if not clauses:
             return no_rows(len(self.language.head.terms))
-        if key not in self._derived:
+        rows, whole = self._derived.get(key, (None, False))
+        if rows is None or not (whole or len(rows) > enough):
             if len(self._derived) > 4:
                 del self._derived[next(iter(self._derived))]
             try:
-                self._derived[key] = self.database.closed_under(clauses).relations[target].frame
+                rows = replace(self.database, enough=enough).closed_under(clauses).relations[target].frame
             except TooLarge:
                 if self.examples.closed_world or any(clause.recursive for clause in clauses):
                     raise
-                self._derived[key] = union(*(self._labelled(clause, self.database) for clause in clauses))
-        return self._derived[key]
+                rows = union(*(self._labelled(clause, self.database) for clause in clauses))
+            self._derived[key] = rows, len(rows) <= enough or not any(c.recursive for c in clauses)
+        return rows
 
     def _labelled(self, clause: Clause, database: Database) -> pl.DataFrame:
         examples = pl.concat([self.examples.positives, self.examples.negatives]).with_row_index(ORIGIN)
@@ -157,13 +162,15 @@ class Covering:
         enough = (
             1 if self.trusting else LARGE_SHARE * len(self.examples.positives) * len(sample) / len(remaining)
         )
+        # In a closed world, a clause that takes the conclusions past this is too often wrong, whatever follows.
+        most = len(known) + len(remaining) / precision if self.examples.closed_world else math.inf
         banned = {outline(clause) for clause in (*self.rejected, *clauses)}
         verified: dict[Clause, float] = {}
         for _ in range(ROUNDS):
             language = replace(self.language, recursive=recursive)
             root = Bindings.of(language, database, sample, without(self.negatives, known))
             finder = ClauseSearch(
-                root, precision, enough, lambda clause: self.derived([*clauses, clause]), banned
+                root, precision, enough, lambda clause: self.derived([*clauses, clause], most), banned
             )
             found = finder.run(start, rivals=3 if self.trusting else 0)
             if not found:
@@ -173,7 +180,7 @@ class Covering:
                 continue
             self.rivals += [candidate.clause for candidate in found[1:4]]
             clause = self._settled(root, found[0].body, remaining) or found[0].clause
-            right, wrong = self._checked(clauses, clause, database)
+            right, wrong = self._checked(clauses, clause, database, most)
             if right >= max(search.min_leaf, precision * (right + len(wrong))):
                 bits = saved_bits(right, len(wrong), len(remaining), self.examples.n_negatives)
                 again, verified[clause] = clause in verified, bits - language.bits(clause.body)
@@ -197,10 +204,12 @@ class Covering:
                 return guarded(root, retuned(larger, body))
         return None
 
-    def _checked(self, clauses: list[Clause], clause: Clause, database: Database) -> tuple[int, pl.DataFrame]:
+    def _checked(
+        self, clauses: list[Clause], clause: Clause, database: Database, most: float
+    ) -> tuple[int, pl.DataFrame]:
         """How many positive examples a clause adds, and the negative ones. Too many conclusions count as none."""
         try:
-            added = without(self.derived([*clauses, clause]), self.derived(clauses))
+            added = without(self.derived([*clauses, clause], most), self.derived(clauses))
         except TooLarge:
             return 0, self.examples.wrong(replace(database, thinning=self.rng).conclusions(clause))
         return len(among(added, self.examples.positives)), self.examples.wrong(added)

@@ -1,5 +1,6 @@
 """What follows from clauses: each literal is a polars join, and recursion is a semi-naive fixpoint."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -42,17 +43,19 @@ class Database:
     """Bindings are frames with a column for each variable, named by its number.
 
     A join of more than ``limit`` rows is refused; with ``thinning`` it is made on a random part instead.
+    A fixpoint is left unfinished once a relation has more than ``enough`` rows.
     """
 
     constants: Constants
     relations: Mapping[str, Relation]
     limit: int = MOST_ROWS
     thinning: np.random.Generator | None = None
+    enough: float = math.inf
 
-    def having(self, frames: Mapping[str, pl.DataFrame]) -> "Database":
+    def having(self, frames: Mapping[str, pl.DataFrame]) -> Database:
         return replace(self, relations={**self.relations, **{n: Relation(f) for n, f in frames.items()}})
 
-    def closed_under(self, clauses: Sequence[Clause]) -> "Database":
+    def closed_under(self, clauses: Sequence[Clause]) -> Database:
         """The database with every relation that the clauses define."""
         database = self
         for group in strata(clauses):
@@ -73,7 +76,7 @@ class Database:
             if isinstance(goal, Atom) and goal.relation in known
         ]
         database = self
-        while due:
+        while due and max(map(len, known.values())) <= self.enough:
             newest = {}
             for name in known:
                 if found := [database.conclusions(clause) for clause in due if clause.head.relation == name]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
@@ -14,8 +14,8 @@ from glassmine.learners.relational.facts import among, some, union, without
 from glassmine.learners.relational.prolog import clause_text
 from glassmine.learners.relational.theory import Learnt
 
-Oracle: TypeAlias = Callable[[str, tuple[Any, ...]], bool | None]
-Review: TypeAlias = Callable[[str], str]
+type Oracle = Callable[[str, tuple[Any, ...]], bool | None]
+type Review = Callable[[str], str]
 
 VERDICTS = ("accept", "reject", "pin")
 MOST_REJECTIONS = 25

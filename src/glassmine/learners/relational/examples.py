@@ -44,7 +44,7 @@ class Examples:
             tuples = frame_of([rng.choice(domain, 2 * count) for domain in self.domains]).unique()
         return some(without(tuples, self.positives), count, rng)
 
-    def corrected(self, positives: pl.DataFrame, negatives: pl.DataFrame) -> "Examples":
+    def corrected(self, positives: pl.DataFrame, negatives: pl.DataFrame) -> Examples:
         """With these examples too. Where they contradict earlier ones, they hold."""
         return replace(
             self,

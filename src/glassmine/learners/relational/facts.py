@@ -41,7 +41,7 @@ class Relation:
     """Distinct rows, in columns named by position: "0", "1" and so on."""
 
     frame: pl.DataFrame
-    _tallies: dict[tuple[int, ...], "_Tally"] = field(default_factory=dict)
+    _tallies: dict[tuple[int, ...], _Tally] = field(default_factory=dict)
     _frequencies: dict[int, pl.DataFrame] = field(default_factory=dict)
 
     def matches(self, positions: tuple[int, ...], columns: Sequence[Array]) -> Ints:

@@ -300,7 +300,7 @@ def _values(rows: Iterable[tuple[str, ...]], kinds: Sequence[Kind]) -> set[tuple
     """Constants as the values that the user's tables hold."""
     if set(kinds) == {"text"}:
         return set(rows)
-    return {tuple(map(_value, row, kinds)) for row in rows}
+    return {tuple(map(_value, row, kinds, strict=True)) for row in rows}
 
 
 def _value(text: str, kind: Kind) -> object:

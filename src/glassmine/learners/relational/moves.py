@@ -103,11 +103,11 @@ class Bindings:
     body: Body = ()
 
     @classmethod
-    def of(cls, language: Language, database: Database, good: pl.DataFrame, bad: pl.DataFrame) -> "Bindings":
+    def of(cls, language: Language, database: Database, good: pl.DataFrame, bad: pl.DataFrame) -> Bindings:
         frame = pl.concat([good, bad], rechunk=True).with_row_index(ORIGIN)
         return cls(language, replace(database, limit=MOST_BINDINGS), len(good), len(frame), frame)
 
-    def extended(self, goals: Body) -> "Bindings":
+    def extended(self, goals: Body) -> Bindings:
         body = (*self.body, *goals)
         frame = self.database.solve(goals, self.frame, self.language.arguments(body).keys())
         return replace(self, frame=frame, body=body)
@@ -141,7 +141,7 @@ class Bindings:
         before = self.cover[0] / sum(self.cover)
         return p * np.log2(np.maximum(p, 1) / np.maximum(p + n, 1) / before)
 
-    def tests(self, focus: set[int], judge: "Bindings") -> Iterator[Move]:
+    def tests(self, focus: set[int], judge: Bindings) -> Iterator[Move]:
         """Single literals on a variable in ``focus``. Constants are chosen for their gain over ``judge``."""
         for goal, mask in self._masks(focus):
             origins = self.origins[mask]
@@ -240,7 +240,7 @@ class Bindings:
                     absent = Atom(atom.relation, terms, negated=True)
                     yield absent, self._matches(absent, (*positions, i)) == 0
 
-    def _equalities(self, variable: int, judge: "Bindings") -> Iterator[Move]:
+    def _equalities(self, variable: int, judge: Bindings) -> Iterator[Move]:
         """The best constant to equal, and the best to differ from."""
         known = self.columns[variable] > 0
         pairs = np.sort(self.columns[variable][known].astype(np.int64) * self.examples + self.origins[known])
@@ -265,7 +265,7 @@ class Bindings:
                     purer = _purity(self.origins[self.database.holds(goal, self.frame)], self.positives)
                     yield Move((goal,), int(ps[best]), int(ns[best]), purer - self._purity)
 
-    def cuts(self, variable: int, judge: "Bindings") -> Iterator[Move]:
+    def cuts(self, variable: int, judge: Bindings) -> Iterator[Move]:
         """The best upper bound and the best lower bound. An example passes if its most extreme value does."""
         numbers = self.database.constants.numbers(self.columns[variable])
         sides: tuple[tuple[Sign, int], ...] = (("<=", 1), (">", -1))

@@ -1,7 +1,7 @@
 """An induced program as plain data: all that is saved, and no row of any table."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -22,7 +22,7 @@ from glassmine.learners.relational.clauses import (
 )
 from glassmine.learners.relational.prolog import clause_text, is_number, name_text
 
-Kind: TypeAlias = Literal["boolean", "integer", "number", "text"]
+Kind = Literal["boolean", "integer", "number", "text"]
 
 
 class Search(Settings, frozen=True, kw_only=True):
@@ -54,7 +54,7 @@ class Argument(msgspec.Struct, frozen=True):
     ordered: bool = False
 
 
-Signatures: TypeAlias = Mapping[str, tuple[Argument, ...]]
+type Signatures = Mapping[str, tuple[Argument, ...]]
 
 
 class Learnt(msgspec.Struct, frozen=True):

@@ -6,7 +6,7 @@ Numbers are cut on a grid, and a star is extended against the nearest of a few c
 """
 
 import math
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -31,7 +31,7 @@ NEIGHBOURS = 8  # covered negatives among which the nearest to the seed is taken
 PATIENCE = 4  # with noise handling: extensions that bring no better Q before a star ends
 ATTEMPTS = 4  # and seeds in a row that bring no rule before a class ends
 
-Criterion: TypeAlias = Literal["quality", "new", "positives", "negatives", "selectors"]
+Criterion = Literal["quality", "new", "positives", "negatives", "selectors"]
 
 
 class AqSettings(Settings, frozen=True, kw_only=True):

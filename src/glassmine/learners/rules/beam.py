@@ -169,7 +169,7 @@ class Beam:
         if left.weights is None:
             return self.rows.histograms(covers)
         weights = (covering.weighed(self.rows, left.weights, member) for member in members)
-        return np.concatenate(list(map(self.rows.histograms, covers[:, None], weights)))
+        return np.concatenate(list(map(self.rows.histograms, covers[:, None], weights, strict=True)))
 
     def _prices(self, members: Floats) -> Floats:
         if not self.costs.any():

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from msgspec import Meta
@@ -66,7 +66,7 @@ class Left:
     weights: Floats | None
 
 
-Search: TypeAlias = Callable[[Left], Floats | None]
+type Search = Callable[[Left], Floats | None]
 
 
 def cover(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
@@ -21,7 +21,7 @@ from glassmine.logic.condition import Formula
 MOST_CONJUNCTIONS = 200_000  # of one length that are extended
 FALLBACK_BINS = 3
 
-Conjunction: TypeAlias = tuple[int, ...]  # categories of different columns, in rising order
+type Conjunction = tuple[int, ...]  # categories of different columns, in rising order
 
 MaxLength = Annotated[int, Meta(ge=1, le=10, description="Most conditions in a rule.")]
 CoarseBins = Annotated[

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice, product
-from typing import Annotated, Literal, TypeAlias, get_args
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 from msgspec import Meta
@@ -24,7 +24,7 @@ from glassmine.logic.rule import Rule
 GENE_BITS = 63
 MOST_ALTERNATIVES = 64  # conjunctions into which one starting rule is spread
 
-Measure: TypeAlias = Literal["accuracy", "precision", "completeness", "interestingness"]
+Measure = Literal["accuracy", "precision", "completeness", "interestingness"]
 Fitness = Annotated[
     Measure | dict[Measure, Annotated[float, Meta(ge=0, le=1e9)]],
     Meta(

@@ -4,7 +4,7 @@ A column's last category is "missing", and a gene with every bit set is no test.
 thread's own generator, so a result depends on nothing that ran before.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
@@ -12,7 +12,7 @@ from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.base.kernels import kernel
 
-Whole: TypeAlias = int | np.int64  # one type to Numba, where int() would leave a word unsigned
+type Whole = int | np.int64  # one type to Numba, where int() would leave a word unsigned
 
 ONE = np.uint64(1)
 TESTS = 3.0  # in a new rule, on average

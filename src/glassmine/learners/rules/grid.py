@@ -106,7 +106,7 @@ class Grid:
         self.ordered = np.array([scale.field.kind != "nominal" for scale in self.scales], dtype=np.bool_)
 
     @classmethod
-    def of(cls, data: TrainingSet, cuts: Callable[[Column], Floats], most: int = MOST_CATEGORIES) -> "Grid":
+    def of(cls, data: TrainingSet, cuts: Callable[[Column], Floats], most: int = MOST_CATEGORIES) -> Grid:
         return cls(scale_of(column, cuts, most) for column in data.inputs)
 
     def span(self, column: int | np.intp) -> slice:

@@ -53,7 +53,7 @@ class C45Splitter(GainRatioSplitter):
     averaged: Flags  # the inputs that count towards that mean
 
     @staticmethod
-    def of(data: TrainingSet, settings: C45Settings, class_weight: Floats) -> "C45Splitter":
+    def of(data: TrainingSet, settings: C45Settings, class_weight: Floats) -> C45Splitter:
         many, none = nominal_levels(data) >= MANY_LEVELS * data.n_rows, np.zeros(len(data.inputs), np.bool_)
         return C45Splitter(
             Limits(data, settings),

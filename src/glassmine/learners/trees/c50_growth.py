@@ -51,7 +51,7 @@ class C50Splitter(GainRatioSplitter):
     leaves_per_case: float = np.inf  # that a node may have, in later trials of boosting
 
     @staticmethod
-    def of(data: TrainingSet, settings: C50Settings, class_weight: Floats) -> "C50Splitter":
+    def of(data: TrainingSet, settings: C50Settings, class_weight: Floats) -> C50Splitter:
         levels = nominal_levels(data)
         many = (levels > 0) & (levels + 1 >= MANY_LEVELS * data.n_rows) & (not settings.subsets)
         largeness = min(max((data.n_rows // len(class_weight) - 500) / 500, 0.0), 1.0)
@@ -66,7 +66,7 @@ class C50Splitter(GainRatioSplitter):
             naming_part=0.9 * largeness,
         )
 
-    def without(self, inputs: Flags) -> "C50Splitter":
+    def without(self, inputs: Flags) -> C50Splitter:
         return replace(self, unusable=self.unusable | inputs)
 
     def _most_leaves(self, nodes: Frontier) -> Floats:

@@ -122,7 +122,7 @@ def _sift(ballot: Ballot, bits: Floats, rate: float) -> None:
     per_error = np.log2((1 - rate) / rate * (len(ballot.count.errors) - 1))
     orderings, constant = lg_factorial(np.arange(n_rules + 2)), -ballot.count.weight.sum() * np.log2(1 - rate)
 
-    def length(theory: Floats, size: Ints, errors: Floats) -> Floats:
+    def length(theory: Floats | np.floating, size: Ints | np.integer, errors: Floats) -> Floats:
         return np.round(THEORY * np.maximum(theory - orderings[size], 0) + per_error * errors + constant, 2)
 
     while n_rules:

@@ -5,7 +5,7 @@ The tails repeat those of ``base.tails``, as merging asks for one after another 
 """
 
 import math
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ TIE = 1e-10
 SLACK = 1e-9  # rounding in a sum of weights never makes a group too small
 ROUNDING = 1e-12  # of a sum of squares
 
-Test: TypeAlias = tuple[float, float, float, float]  # the statistic, its two degrees of freedom, and ln p
+type Test = tuple[float, float, float, float]  # the statistic, its two degrees of freedom, and ln p
 
 
 class Work(NamedTuple):
@@ -271,7 +271,7 @@ def _line_up(bins: Floats, line: Ints, pool: Ints, nominal: bool, kind: int) -> 
 
 
 @inlined
-def _merge(work: Work, size: int, end: int, nominal: bool, rule: "Merging") -> None:
+def _merge(work: Work, size: int, end: int, nominal: bool, rule: Merging) -> None:
     """Join the likest pair among the groups before ``end``, for as long as the rule asks.
 
     The result is left in ``kept``. Exhaustive merging goes on to two groups, and keeps its best stage.
@@ -309,7 +309,7 @@ def group_inputs(
     first_bin: Ints,
     binned: Ints,
     n_ordered: int,
-    rule: "Merging",
+    rule: Merging,
     found: Floats,
     ways: Codes,
 ) -> None:

@@ -95,7 +95,7 @@ def list_rules(rows: Codes, rule: int, end: Ints, rules: Codes) -> None:
 
 
 @kernel
-def enter(count: "Count", rows: Codes, sign: float) -> None:
+def enter(count: Count, rows: Codes, sign: float) -> None:
     """Add these rows' part in ``errors`` and ``changes`` or, with a ``sign`` of -1, take it out."""
     for i in range(len(rows)):
         row = rows[i]

@@ -36,10 +36,10 @@ class Drafts(NamedTuple):
     def lengths(self) -> Ints:
         return np.count_nonzero(self.literals >= 0, axis=1)
 
-    def take(self, rules: Ints | Flags) -> "Drafts":
+    def take(self, rules: Ints | Flags) -> Drafts:
         return Drafts(self.literals[rules], self.conclusions[rules], self.cover[rules], self.right[rules])
 
-    def distinct(self) -> "Drafts":
+    def distinct(self) -> Drafts:
         """The first of each set of equal rules."""
         first: dict[bytes, int] = {}
         for i, key in enumerate(np.column_stack([self.conclusions, np.sort(self.literals, axis=1)])):
@@ -146,13 +146,13 @@ class Candidates(NamedTuple):
     bits: Floats  # of the conditions, in no particular order
 
     @staticmethod
-    def of(paths: Paths, rules: Drafts) -> "Candidates":
+    def of(paths: Paths, rules: Drafts) -> Candidates:
         rows = [paths.rows(literals) for literals in rules.literals]
-        written = list(map(paths.written, rules.literals, rows))
+        written = list(map(paths.written, rules.literals, rows, strict=True))
         bits = np.array([sum(map(paths.bits, own)) for own in written]) - lg_factorial(rules.lengths)
         return Candidates(list(map(all_of, written)), rules.conclusions, rows, bits)
 
-    def take(self, rules: Ints) -> "Candidates":
+    def take(self, rules: Ints) -> Candidates:
         antecedents, rows = [self.antecedents[i] for i in rules], [self.rows[i] for i in rules]
         return Candidates(antecedents, self.conclusions[rules], rows, self.bits[rules])
 

@@ -25,7 +25,7 @@ class Forest(NamedTuple):
     statistics: dict[str, Floats]
 
     @staticmethod
-    def of_leaves(totals: Floats) -> "Forest":
+    def of_leaves(totals: Floats) -> Forest:
         first_child, arity, split = np.zeros((3, len(totals)), dtype=np.int64)
         start, none, no_numbers = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0)
         splits = Splits(start, none, start, no_numbers, none, none, none, no_numbers)
@@ -45,7 +45,7 @@ class Forest(NamedTuple):
         """The nodes that ``root`` reaches, and the position among them of each one's parent."""
         return forest_kernels.preorder(self.first_child, self.arity, root)
 
-    def grafted(self, nodes: Ints, scions: "Forest") -> "Forest":
+    def grafted(self, nodes: Ints, scions: Forest) -> Forest:
         """This forest with the roots of ``scions`` in the place of ``nodes``."""
         joined = Forest(
             first_child=np.concatenate([self.first_child, scions.first_child + len(self.arity)]),
@@ -61,7 +61,7 @@ class Forest(NamedTuple):
             links[nodes] = links[len(self.arity) :][: len(nodes)]
         return joined
 
-    def finished(self, weight: Floats) -> "Finished":
+    def finished(self, weight: Floats) -> Finished:
         """The first tree in preorder. Leaves of no ``weight`` go; a row that would reach one stops short."""
         nodes, parent = self.preorder()
         splits, kept = self.splits_of(nodes), weight[nodes] > 0

@@ -164,7 +164,7 @@ def spend_errors(
 @kernel
 def merge_leaves(
     links: tuple[Ints, Ints, Ints],
-    splits: "SplitArrays",
+    splits: SplitArrays,
     nodes: Ints,
     totals: Floats,
     filled: Flags,

@@ -58,7 +58,7 @@ class Candidates(NamedTuple):
     ways: Codes  # [node, slot]: the branch of each level and side; UNDECIDED for a level that is absent
 
     @staticmethod
-    def blank(frontier: "Frontier") -> tuple["Candidates", Floats]:
+    def blank(frontier: Frontier) -> tuple[Candidates, Floats]:
         """No candidates yet, and their numbers as one array for a kernel to fill, [field, node, input]."""
         numbers = np.zeros((7, len(frontier), len(frontier.inputs.nominal)))
         ways = np.full((len(frontier), frontier.inputs.first_slot[-1]), UNDECIDED, dtype=np.int32)
@@ -79,7 +79,7 @@ class Frontier:
     tree: Ints
 
     @staticmethod
-    def of(inputs: Inputs, sizes: Ints, row: Array, weight: Floats, depth: Ints | None = None) -> "Frontier":
+    def of(inputs: Inputs, sizes: Ints, row: Array, weight: Floats, depth: Ints | None = None) -> Frontier:
         """Roots that hold, in turn, ``sizes`` of the given cases."""
         bounds, width = offsets(sizes), len(inputs.ranked)
         order = np.empty(len(row) * width, np.uint64)
@@ -113,13 +113,13 @@ class Frontier:
     def too_large(self) -> bool:
         """Whether to grow its two halves one after the other, so that memory stays bounded."""
         cells = len(self) * self.inputs.first_slot[-1] * self.totals.shape[1]
-        return cells > MOST_CELLS or self.sizes.sum() > len(self.inputs.bins) + SPARE_CASES
+        return cells > MOST_CELLS or int(self.sizes.sum()) > len(self.inputs.bins) + SPARE_CASES
 
     def least_values(self) -> Callable[[Codes, Floats], Floats]:
         """From inputs and values of theirs, to the least value that each is counted together with."""
         return lambda column, values: values
 
-    def take(self, nodes: Ints) -> "Frontier":
+    def take(self, nodes: Ints) -> Frontier:
         cases = Cases(self.cases.first[nodes], self.cases.end[nodes], *self.cases[2:])
         return Frontier(self.inputs, cases, self.totals[nodes], self.depth[nodes], self.tree[nodes])
 
@@ -181,7 +181,7 @@ class Frontier:
         )
         return self.splits(found, chosen, missing, undecided, agreement), way, larger
 
-    def divide(self, splits: Splits, arity: Ints, way: Codes | None) -> "Division":
+    def divide(self, splits: Splits, arity: Ints, way: Codes | None) -> Division:
         way, first_child = self.route(splits, way), offsets(arity)
         first, end, row, weight, moved = frontier_kernels.deal(self.cases, way, first_child, np.empty(0))
         cases = Cases(first, end, row, weight, self.cases.order[:0])

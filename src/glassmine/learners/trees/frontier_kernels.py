@@ -18,7 +18,7 @@ ONE = uint64(1)
 
 
 @kernel
-def list_ranks(ranks: Array, cases: "Cases") -> None:
+def list_ranks(ranks: Array, cases: Cases) -> None:
     """Fill ``cases.order``, not yet sorted."""
     at = 0
     for node in range(len(cases.first)):
@@ -30,7 +30,7 @@ def list_ranks(ranks: Array, cases: "Cases") -> None:
 
 
 @kernel
-def add_up(label: Array, value: Floats, cases: "Cases", totals: Floats) -> None:
+def add_up(label: Array, value: Floats, cases: Cases, totals: Floats) -> None:
     for node in range(len(cases.first)):
         first, end = cases.first[node], cases.end[node]
         rows, weight = cases.row[first:end], cases.weight[first:end]
@@ -91,7 +91,7 @@ def collect(
 
 
 @kernel
-def route(inputs: "Inputs", cases: "Cases", splits: "SplitArrays", way: Codes) -> None:
+def route(inputs: Inputs, cases: Cases, splits: SplitArrays, way: Codes) -> None:
     """Decide the cases whose ``way`` is UNDECIDED."""
     first_test, column, first_key, key, branch, unlisted, missing = splits
     by_level, waiting = np.empty(inputs.first_slot[-1] + 1, np.int32), np.empty(len(way), np.uint32)
@@ -128,7 +128,7 @@ def route(inputs: "Inputs", cases: "Cases", splits: "SplitArrays", way: Codes) -
 
 
 @inlined
-def _cell(inputs: "Inputs", column: int, row: int) -> float:
+def _cell(inputs: Inputs, column: int, row: int) -> float:
     j = inputs.place[column]
     return inputs.cells[uint64(j), row] if j >= 0 else inputs.bin_value[inputs.bins[row, uint64(~j)]]
 
@@ -146,7 +146,7 @@ def _bracket(key: Floats, first: int, last: int, cell: float) -> int:
 
 @kernel
 def deal(
-    cases: "Cases", way: Codes, first_child: Ints, shares: Floats
+    cases: Cases, way: Codes, first_child: Ints, shares: Floats
 ) -> tuple[Ints, Ints, Array, Floats, Array]:
     """The children's ``first``, ``end``, ``row`` and ``weight``, and each case's position in its child.
 
@@ -199,8 +199,8 @@ def deal(
 
 @kernel
 def carry_order(
-    parents: "Cases",
-    children: "Cases",
+    parents: Cases,
+    children: Cases,
     width: int,
     first_child: Ints,
     way: Codes,

@@ -24,7 +24,7 @@ MOST_GROUPS = 100  # joining pairs takes cubic time, so more levels than this ar
 
 @kernel
 def score_levels(
-    inputs: "Inputs",
+    inputs: Inputs,
     tables: Floats,
     weight: Floats,
     least: float,

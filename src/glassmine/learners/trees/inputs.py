@@ -40,7 +40,7 @@ class Inputs(NamedTuple):
     value: Floats  # each row's number; empty in classification
 
     @staticmethod
-    def of(data: TrainingSet) -> "Inputs":
+    def of(data: TrainingSet) -> Inputs:
         nominal = np.array([column.field.kind == "nominal" for column in data.inputs])
 
         def encode(i: int) -> tuple[Array, Floats | None]:
@@ -52,7 +52,7 @@ class Inputs(NamedTuple):
         return Inputs.laid_out(data, codes, values)
 
     @staticmethod
-    def laid_out(data: TrainingSet, codes: Sequence[Array], values: Sequence[Any]) -> "Inputs":
+    def laid_out(data: TrainingSet, codes: Sequence[Array], values: Sequence[Any]) -> Inputs:
         """``codes[i]`` are positions in ``values[i]`` for an input to be binned; where that is None, ranks."""
         nominal = np.array([column.field.kind == "nominal" for column in data.inputs])
         ranked = [i for i, distinct in enumerate(values) if distinct is None]
@@ -83,7 +83,7 @@ class Inputs(NamedTuple):
             value=np.array(target[: None if regression else 0], dtype=np.float64),
         )
 
-    def without_rows(self) -> "Inputs":
+    def without_rows(self) -> Inputs:
         by_row = {name: getattr(self, name)[:0].copy() for name in ("bins", "label", "value")}
         return self._replace(cells=self.cells[:, :0].copy(), ranks=self.ranks[:, :0].copy(), **by_row)
 

@@ -34,7 +34,7 @@ class Book(NamedTuple):
     ready: Flags
 
     @staticmethod
-    def blank(size: int, n_classes: int) -> "Book":
+    def blank(size: int, n_classes: int) -> Book:
         latest, earlier, source, split, arity = np.zeros((5, size), np.int64)
         return Book(
             latest, np.zeros((size, n_classes)), earlier, source, split, arity, np.zeros(size, np.bool_)

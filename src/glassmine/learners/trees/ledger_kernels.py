@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @kernel
-def open_entries(book: "Book", size: int, links: tuple[Ints, Ints, Ints], asked: Ints, wanted: Flags) -> int:
+def open_entries(book: Book, size: int, links: tuple[Ints, Ints, Ints], asked: Ints, wanted: Flags) -> int:
     """Mark the entries that the asked subtrees need and that are not ready. Returns the book's new size."""
     first_child, arity, split = links
     for node in range(len(asked)):
@@ -36,7 +36,7 @@ def open_entries(book: "Book", size: int, links: tuple[Ints, Ints, Ints], asked:
 
 
 @kernel
-def add_ancestors(book: "Book", size: int, wanted: Flags) -> None:
+def add_ancestors(book: Book, size: int, wanted: Flags) -> None:
     """Mark also the entries on the way to the marked ones, and all their sets."""
     wanted[0] = True
     for entry in range(size - 1, 0, -1):
@@ -47,7 +47,7 @@ def add_ancestors(book: "Book", size: int, wanted: Flags) -> None:
 
 
 @kernel
-def link(book: "Book", sets: Ints, source: Ints, route: "Route") -> None:
+def link(book: Book, sets: Ints, source: Ints, route: Route) -> None:
     """Chain each set's entries, and give those that are ready their branches' shares."""
     for entry in range(len(sets)):
         if not route.arity[entry]:
@@ -63,7 +63,7 @@ def link(book: "Book", sets: Ints, source: Ints, route: "Route") -> None:
 
 
 @kernel
-def enter(book: "Book", sets: Ints, counts: Floats) -> None:
+def enter(book: Book, sets: Ints, counts: Floats) -> None:
     """Keep a pass's counts, but not those below an entry whose shared cases could not yet be passed on."""
     whole = np.empty(len(book.ready), np.bool_)  # by entry: whether its branches got all their cases
     whole[0] = True
@@ -82,11 +82,11 @@ def enter(book: "Book", sets: Ints, counts: Floats) -> None:
 
 @kernel
 def follow(
-    inputs: "Inputs",
+    inputs: Inputs,
     rows: Array,
     weights: Floats,
-    route: "Route",
-    splits: "SplitArrays",
+    route: Route,
+    splits: SplitArrays,
     counts: Floats,
     found: tuple[Ints, Array, Floats],
 ) -> int:

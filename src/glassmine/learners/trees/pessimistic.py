@@ -33,12 +33,12 @@ class Estimator(NamedTuple):
     c45: bool  # whether by the rules of C4.5, or those of C5.0
 
     @staticmethod
-    def of_c45(confidence: float, raising: bool, class_weight: Floats) -> "Estimator":
+    def of_c45(confidence: float, raising: bool, class_weight: Floats) -> Estimator:
         deviate = max(-NormalDist().inv_cdf(confidence), 0.0)
         return Estimator(confidence, deviate, EMPTY, class_weight, raising, c45=True)
 
     @staticmethod
-    def of_c50(confidence: float, min_leaf: float, class_weight: Floats) -> "Estimator":
+    def of_c50(confidence: float, min_leaf: float, class_weight: Floats) -> Estimator:
         deviate = float(np.interp(confidence, LEVELS, DEVIATES))
         return Estimator(confidence, deviate, min_leaf, class_weight, raising=True, c45=False)
 
@@ -55,7 +55,7 @@ class Verdicts(NamedTuple):
     may_regrow: Flags
     estimate: Floats  # of the errors of its subtree
 
-    def extended(self, size: int) -> "Verdicts":
+    def extended(self, size: int) -> Verdicts:
         longer: list[Array] = [np.concatenate([old, np.zeros(size - len(old), old.dtype)]) for old in self]
         return Verdicts(*longer)
 

@@ -35,7 +35,7 @@ def collapse(first_child: Ints, arity: Ints, errors: Floats, bar: Floats, first:
 
 
 @kernel
-def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
+def prune(p: Pruning, keep_root: bool, orders: Orders) -> int:
     """Settle every node that can be settled, and return the number of ``orders`` for the rest."""
     walk, (state, may_regrow, estimate) = p.walk, p.verdicts
     n_orders = n_cases = 0
@@ -85,7 +85,7 @@ def prune(p: "Pruning", keep_root: bool, orders: "Orders") -> int:
 
 
 @inlined
-def _as_raised(p: "Pruning", owner: int, top: int, enough: float) -> float:
+def _as_raised(p: Pruning, owner: int, top: int, enough: float) -> float:
     """The estimate for the subtree ``top`` if it got all the rows of ``owner``, counted as far as ``enough``.
 
     Most branches fail by far, and adding the other branches' rows to their counts shows that cheaply. It leaves
@@ -108,7 +108,7 @@ def _as_raised(p: "Pruning", owner: int, top: int, enough: float) -> float:
 
 
 @inlined
-def _trial(p: "Pruning", owner: int, top: int, enough: float, kept: float) -> float:
+def _trial(p: Pruning, owner: int, top: int, enough: float, kept: float) -> float:
     """The estimate for the subtree ``top`` with the rows that it has been handed, as far as ``enough``.
 
     It is NaN while the ledger lacks counts that it needs.
@@ -134,7 +134,7 @@ def _trial(p: "Pruning", owner: int, top: int, enough: float, kept: float) -> fl
 
 
 @inlined
-def _recount(p: "Pruning", node: int) -> None:
+def _recount(p: Pruning, node: int) -> None:
     """Take the counts of a node's children afresh. A light child is a leaf at once."""
     state, may_regrow, estimate = p.verdicts
     for child in range(p.first_child[node], p.first_child[node] + p.arity[node]):
@@ -146,7 +146,7 @@ def _recount(p: "Pruning", node: int) -> None:
 
 
 @inlined
-def _settled_estimate(p: "Pruning", node: int) -> float:
+def _settled_estimate(p: Pruning, node: int) -> float:
     """The estimate for a node's subtree, or infinity while a part of it is not settled."""
     errors = p.walk.pooled[node]
     for child in range(p.first_child[node], p.first_child[node] + p.arity[node]):
@@ -157,7 +157,7 @@ def _settled_estimate(p: "Pruning", node: int) -> float:
 
 
 @inlined
-def _raisable(p: "Pruning", node: int) -> int:
+def _raisable(p: Pruning, node: int) -> int:
     """The branch that may take a node's place, or -1.
 
     For C4.5 it is the last of the heaviest, if that is split. For C5.0 it is the heaviest that is split,
@@ -175,7 +175,7 @@ def _raisable(p: "Pruning", node: int) -> int:
 
 
 @inlined
-def _raise(p: "Pruning", node: int, branch: int) -> None:
+def _raise(p: Pruning, node: int, branch: int) -> None:
     p.first_child[node], p.arity[node], p.split[node] = (
         p.first_child[branch],
         p.arity[branch],
@@ -185,19 +185,19 @@ def _raise(p: "Pruning", node: int, branch: int) -> None:
 
 
 @inlined
-def _column(p: "Pruning", node: int) -> int:
+def _column(p: Pruning, node: int) -> int:
     first_test, column = p.splits[:2]
     return column[first_test[p.split[node]]]
 
 
 @inlined
-def _cell(inputs: "Inputs", column: int, row: int) -> float:
+def _cell(inputs: Inputs, column: int, row: int) -> float:
     j = inputs.place[column]
     return inputs.cells[uint64(j), row] if j >= 0 else inputs.bin_value[inputs.bins[row, uint64(~j)]]
 
 
 @inlined
-def _divide(p: "Pruning", node: int, kept: float) -> bool:
+def _divide(p: Pruning, node: int, kept: float) -> bool:
     """Count a node's children, and pool the light ones. False if that must wait for the ledger."""
     if not len(p.book.ready):
         _sort_rows(p, node, kept)
@@ -209,7 +209,7 @@ def _divide(p: "Pruning", node: int, kept: float) -> bool:
 
 
 @inlined
-def _look_up(p: "Pruning", node: int) -> bool:
+def _look_up(p: Pruning, node: int) -> bool:
     walk, book = p.walk, p.book
     entry = book.latest[walk.held[node]]
     while entry and book.split[entry] != p.split[node]:
@@ -225,7 +225,7 @@ def _look_up(p: "Pruning", node: int) -> bool:
 
 
 @inlined
-def _sort_rows(p: "Pruning", node: int, kept: float) -> None:
+def _sort_rows(p: Pruning, node: int, kept: float) -> None:
     """Order a node's rows by branch, the shared ones first, and count each child.
 
     The counts start from the children's totals if ``kept`` is 1, and from nothing if it is 0.
@@ -273,7 +273,7 @@ def _sort_rows(p: "Pruning", node: int, kept: float) -> None:
 
 
 @inlined
-def _share_and_pool(p: "Pruning", node: int) -> None:
+def _share_and_pool(p: Pruning, node: int) -> None:
     """Deal out the counts of the shared rows, which are in the spare line; then pool light children there."""
     walk, counts, known = p.walk, p.walk.counts, 0.0
     eldest, end, spare = p.first_child[node], p.first_child[node] + p.arity[node], len(counts) - 1
@@ -296,7 +296,7 @@ def _share_and_pool(p: "Pruning", node: int) -> None:
 
 
 @inlined
-def _next_branch(p: "Pruning", node: int, trial: bool) -> int:
+def _next_branch(p: Pruning, node: int, trial: bool) -> int:
     """Hand the next child that needs a visit its rows, and return it, or -1 after the last."""
     walk, rows, shared, column = p.walk, p.walk.rows, p.walk.shared[node], _column(p, node)
     while True:
@@ -330,7 +330,7 @@ def _unchanged(totals: Floats, counts: Floats, node: int) -> bool:
 
 
 @inlined
-def _weight(estimator: "Estimator", counts: Floats, node: int) -> float:
+def _weight(estimator: Estimator, counts: Floats, node: int) -> float:
     total = 0.0
     for c in range(counts.shape[1]):
         total += counts[node, c] * estimator.class_weight[c]
@@ -338,7 +338,7 @@ def _weight(estimator: "Estimator", counts: Floats, node: int) -> float:
 
 
 @inlined
-def _estimate(estimator: "Estimator", counts: Floats, node: int) -> float:
+def _estimate(estimator: Estimator, counts: Floats, node: int) -> float:
     """A leaf's errors plus a margin for chance. The margin is that of the counts before any class weights."""
     factor, best, n = estimator.class_weight, 0, 0.0
     for c in range(counts.shape[1]):
@@ -353,7 +353,7 @@ def _estimate(estimator: "Estimator", counts: Floats, node: int) -> float:
 
 
 @inlined
-def _upper_limit(n: float, errors: float, estimator: "Estimator") -> float:
+def _upper_limit(n: float, errors: float, estimator: Estimator) -> float:
     """The upper confidence limit of the number of errors in ``n`` cases."""
     e, z = max(errors, 1.0), estimator.deviate
     if e + 0.5 >= n:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Generic, Literal, NamedTuple, TypeVar
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta
@@ -58,9 +58,6 @@ class BinarySettings(PrunedSettings, frozen=True, kw_only=True):
     ] = None
 
 
-S = TypeVar("S", bound=PrunedSettings)
-
-
 class Ground(NamedTuple):
     """What is worked out from a training set once, for all the trees of a fit."""
 
@@ -73,7 +70,7 @@ class Ground(NamedTuple):
     deviation: float  # of a numeric target
 
     @staticmethod
-    def of(data: TrainingSet, settings: PrunedSettings, rows: Ints | Parts[Ints]) -> "Ground":
+    def of(data: TrainingSet, settings: PrunedSettings, rows: Ints | Parts[Ints]) -> Ground:
         priors = settings.priors if isinstance(settings, BinarySettings) else None
         chosen = data.parts.beside(rows if isinstance(rows, Parts) else [rows])
         n_rows, weight, totals, (_, spread) = chosen.combine(_counted, _both)
@@ -108,7 +105,7 @@ def _both(one: Counted, other: Counted) -> Counted:
 
 
 @dataclass(frozen=True)
-class PrunedSplitter(Generic[S]):
+class PrunedSplitter[S: PrunedSettings]:
     """``floor`` and ``samples`` are per tree: see ``grow_sequence``.
 
     Beside the statistics that are shown, a choice has its "merit" and its "larger side", for importance.
@@ -151,7 +148,7 @@ class PrunedSplitter(Generic[S]):
         return Choice(splits, 2 * (primary >= 0), shown | {"merit": merit, "larger side": larger}, way)
 
 
-def fit_pruned(
+def fit_pruned[S: PrunedSettings](
     data: TrainingSet,
     settings: S,
     splitter: Callable[[S, Ground, Floats, Ints], PrunedSplitter[S]],

@@ -65,7 +65,7 @@ class QuestSplitter(PrunedSplitter[QuestSettings]):
         else:
             kernels.test_inputs(frontier.inputs, frontier.cases, unit, found[:3])
         log_tails(*found.reshape(4, -1))
-        found[3] += np.log([len(nominal), 2 * len(nominal) - nominal.sum()])[:, None, None]
+        found[3] += np.log([len(nominal), 2 * len(nominal) - int(nominal.sum())])[:, None, None]
         return Tests(*found)
 
     def candidates(self, frontier: Frontier, preferred: Ints | None = None) -> Candidates:

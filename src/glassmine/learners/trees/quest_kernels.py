@@ -139,7 +139,7 @@ def _pearson(table: Floats, first: int, end: int, mass: Floats, by_class: Floats
 
 
 @kernel
-def test_inputs(inputs: "Inputs", cases: "Cases", unit: float, tests: Floats) -> None:
+def test_inputs(inputs: Inputs, cases: Cases, unit: float, tests: Floats) -> None:
     """Fill ``tests[field, round, node, input]``. Nominal inputs have a chi-square, and no second round."""
     k, n_bins, room = inputs.n_classes, inputs.first_bin[-1], 0
     for node in range(len(cases.first)):
@@ -304,9 +304,7 @@ def _shortened(cut: float, low: float, high: float) -> float:
 
 
 @kernel
-def cut_inputs(
-    inputs: "Inputs", cases: "Cases", listed: Ints, rule: Rule, found: Floats, ways: Codes
-) -> None:
+def cut_inputs(inputs: Inputs, cases: Cases, listed: Ints, rule: Rule, found: Floats, ways: Codes) -> None:
     """Cut the inputs ``listed[node]``, as far as the first -1, into ``found[field, node, input]`` and ``ways``.
 
     The gain is that of Gini, and 0 where a side would be too small.

@@ -115,8 +115,8 @@ def _part_levels(table: Floats, first: int, end: int, least: float, ways: Codes,
 
 @kernel
 def search(
-    inputs: "Inputs",
-    cases: "Cases",
+    inputs: Inputs,
+    cases: Cases,
     totals: Floats,
     tables: Floats,
     min_leaf: float,

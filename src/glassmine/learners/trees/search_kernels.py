@@ -4,7 +4,7 @@ Regression needs no code of its own. If a case of weight w and standardised valu
 w - wz to another, the Gini gain of a split is twice the squared error that it removes.
 """
 
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ AHEAD = 24  # a node's rows lie far apart, so they are fetched this many before 
 XLOGX = np.arange(2048) * np.log(np.maximum(np.arange(2048), 1))  # most counts are small whole numbers
 
 # The gain, the position before the cut, the weight below it, and the number of admissible cuts.
-Cut: TypeAlias = tuple[float, int, float, int]
+type Cut = tuple[float, int, float, int]
 
 
 class Work(NamedTuple):
@@ -72,7 +72,7 @@ def _count(
 
 @kernel
 def tabulate(
-    inputs: "Inputs", cases: "Cases", totals: Floats, class_weight: Floats, start: int, tables: Floats
+    inputs: Inputs, cases: Cases, totals: Floats, class_weight: Floats, start: int, tables: Floats
 ) -> None:
     longest = _longest(cases.first, cases.end)
     label, amount = np.empty(longest, np.uint32), np.empty(longest, np.float64)
@@ -101,9 +101,7 @@ def tabulate(
 
 
 @kernel
-def search(
-    inputs: "Inputs", cases: "Cases", totals: Floats, rule: "Search", found: Floats, ways: Codes
-) -> None:
+def search(inputs: Inputs, cases: Cases, totals: Floats, rule: Search, found: Floats, ways: Codes) -> None:
     """Fill ``found[field, node, input]`` and ``ways``."""
     stop, width = len(inputs.binned) if rule.subsets else inputs.n_ordered, len(inputs.ranked)
     work = _work(_longest(cases.first, cases.end), inputs.first_bin[stop], max(inputs.n_classes, 2))
@@ -128,11 +126,11 @@ def search(
 
 @kernel
 def search_tables(
-    inputs: "Inputs",
+    inputs: Inputs,
     tables: Floats,
     sizes: Floats,
     totals: Floats,
-    rule: "Search",
+    rule: Search,
     found: Floats,
     ways: Codes,
 ) -> None:
@@ -215,7 +213,7 @@ def _read_numbers(value: Floats, rows: Array, weight: Floats, totals: Floats, wo
 
 
 @inlined
-def _count_node(inputs: "Inputs", rows: Array, k: int, stop: int, by_rows: bool, work: Work) -> bool:
+def _count_node(inputs: Inputs, rows: Array, k: int, stop: int, by_rows: bool, work: Work) -> bool:
     """Fill ``work.table``. Returns whether it took another count to fill ``work.size``, as weights make it."""
     zero, label, amount, pairs = int64(0), work.label, work.amount, work.pairs
     for cell in range(len(work.mass) * k):
@@ -238,12 +236,12 @@ def _count_node(inputs: "Inputs", rows: Array, k: int, stop: int, by_rows: bool,
 
 @inlined
 def _search_ranked(
-    inputs: "Inputs",
+    inputs: Inputs,
     rows: Array,
     order: Array,
     k: int,
     criterion: int,
-    rule: "Search",
+    rule: Search,
     work: Work,
     best: Floats,
     ways: Codes,
@@ -277,12 +275,12 @@ def _search_ranked(
 
 @inlined
 def _search_binned(
-    inputs: "Inputs",
+    inputs: Inputs,
     stop: int,
     counted: bool,
     k: int,
     criterion: int,
-    rule: "Search",
+    rule: Search,
     work: Work,
     best: Floats,
     ways: Codes,
@@ -314,7 +312,7 @@ def _search_binned(
 
 
 @inlined
-def _least(rule: "Search", column: int, total: float) -> float:
+def _least(rule: Search, column: int, total: float) -> float:
     return max(rule.min_leaf, min(LARGEST_SHARE, rule.leaf_share[column] * total)) - SLACK
 
 

@@ -25,7 +25,7 @@ class Shape(NamedTuple):
     def leaves(self) -> Ints:
         return np.flatnonzero(second_children(self.parent) == 0)
 
-    def grafted(self, leaf: int, twig: "Shape") -> "Shape":
+    def grafted(self, leaf: int, twig: Shape) -> Shape:
         """With the one gate and two leaves of ``twig`` in place of the leaf of that number."""
         node = self.leaves[leaf]
         parent = np.insert(self.parent + 2 * (self.parent > node), node + 1, [node, node])
@@ -47,7 +47,7 @@ class Rows:
     entering: Floats | float = 1.0
     outside: Floats | float = 0.0
 
-    def take(self, rows: Ints) -> "Rows":
+    def take(self, rows: Ints) -> Rows:
         return Rows(self.coded[rows], self.target[:, rows], self.weight[rows], self.regression)
 
     def reach(self, shape: Shape) -> Floats:

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from glassmine.base.arrays import Array, Floats, Ints
-from glassmine.base.notices import note
-from glassmine.base.words import listing
 from glassmine.data.bins import equal_frequency
 from glassmine.data.census import MOST_VALUES
 from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.partitioned import SAMPLED, note_quantiles
 from glassmine.data.parts import Parts
 from glassmine.data.schema import Field
 from glassmine.learners.trees import stock_kernels
@@ -24,7 +23,6 @@ from glassmine.learners.trees.summed import Coarse, Plot, SummedFrontier
 
 QUANTILES = 256  # bins of a number with too many values to count one by one
 CASE_ROOM = 500  # bytes that a row's cases in eleven trees take while they are dealt out
-SAMPLED = 50_000  # rows from which they are taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +37,14 @@ class Stock:
     longest: int = 1  # the most rows in a part
 
     @staticmethod
-    def whole(inputs: Inputs, data: TrainingSet, unit: float) -> "Stock":
+    def whole(inputs: Inputs, data: TrainingSet, unit: float) -> Stock:
         """A table in memory."""
         return Stock(inputs, Parts([_plot(inputs, data, unit)]))
 
     @staticmethod
     def of(
         data: TrainingSet, unit: float = 1.0, tied: Callable[[Column], Column] = lambda column: column
-    ) -> "Stock":
+    ) -> Stock:
         """All rows, with weights in ``unit``s. ``tied`` may raise values to others, and so join their bins."""
         if data.in_memory:
             return Stock.whole(Inputs.of(data.with_inputs(map(tied, data.inputs))), data, unit)
@@ -74,7 +72,7 @@ class Stock:
         values: dict[int, Floats],
         unit: float,
         centres: dict[int, Floats],
-    ) -> "Stock":
+    ) -> Stock:
         """A partitioned table whose input ``i`` has bins that end at ``edges[i]`` and stand for ``values[i]``."""
         encoded = data.parts.map(partial(_encoded, edges, values, unit)).kept()
 
@@ -93,7 +91,7 @@ class Stock:
             max(data.sizes),
         )
 
-    def only(self, rows: Parts[Ints], fold: Parts[Ints] | None = None) -> "Stock":
+    def only(self, rows: Parts[Ints], fold: Parts[Ints] | None = None) -> Stock:
         """These rows of each part, and the fold of every row."""
         folds = rows.map(lambda own: own[:0]) if fold is None else fold.beside(rows).map(lambda p: p[0][p[1]])
         chosen = rows.beside(folds).map(lambda pair: tuple(own.astype(np.uint32) for own in pair)).kept()
@@ -106,7 +104,7 @@ class Stock:
 
         return replace(self, plots=self.plots.beside(chosen).map(narrowed))
 
-    def compact(self) -> "Stock":
+    def compact(self) -> Stock:
         """In longer partitions, since each sends tables of the same size, and bins take less room than cells."""
         room = self.longest * (16 * len(self.inputs.binned) + CASE_ROOM)
         return replace(self, plots=self.plots.merged(_end_to_end, room))
@@ -162,10 +160,7 @@ def stand_ins(data: TrainingSet, inputs: list[int], bins: str) -> dict[int, tupl
     if many := [i for i in inputs if i not in values]:
         sample = data.with_inputs(data.inputs[i] for i in many).sample(SAMPLED)
         found |= {i: (column, sample.weights) for i, column in zip(many, sample.inputs, strict=True)}
-        note(
-            f"Over partitions, a number with more than {MOST_VALUES:,} distinct values is cut at {bins} of "
-            f"{sample.n_rows:,} rows, so the tree may differ from one machine's: {listing(sample.names[:-1], 20)}."
-        )
+        note_quantiles(sample.names[:-1], bins, "the tree")
     return found
 
 

@@ -34,7 +34,7 @@ def put_in_bins(cells: Floats, edges: Floats, codes: Codes, floors: Floats) -> N
 
 
 @kernel
-def weigh_branches(cases: "Cases", way: Codes, first_child: Ints, weights: Floats) -> int:
+def weigh_branches(cases: Cases, way: Codes, first_child: Ints, weights: Floats) -> int:
     """Add up the weight that takes each branch, and return the number of cases that are shared."""
     shared = 0
     for node in range(len(cases.first)):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from glassmine.forms.tree_splits import SHARE, UNDECIDED, Splits, offsets
 from glassmine.learners.trees import frontier_kernels, search_kernels, stock_kernels, surrogate_kernels
 from glassmine.learners.trees.frontier import Candidates, Cases, Division, Frontier, Search
 from glassmine.learners.trees.inputs import Inputs
-
-T = TypeVar("T")
 
 MOST_CELLS = 1 << 21  # in the tables of one frontier
 
@@ -55,7 +53,7 @@ class SummedFrontier(Frontier):
         tree: Ints,
         weighted: bool,
         coarse: Mapping[int, Coarse],
-    ) -> "SummedFrontier":
+    ) -> SummedFrontier:
         held = cases.kept()
         totals, counts = plots.beside(held).combine(_sizes, added if inputs.n_classes else _pooled)
         return SummedFrontier(
@@ -79,12 +77,12 @@ class SummedFrontier(Frontier):
             _least_values, {i: (self.inputs.values(i), own.floors) for i, own in self.coarse.items()}
         )
 
-    def take(self, nodes: Ints) -> "SummedFrontier":
+    def take(self, nodes: Ints) -> SummedFrontier:
         held = self.held.map(lambda cases: Cases(cases.first[nodes], cases.end[nodes], *cases[2:]))
         own = {name: getattr(self, name)[nodes] for name in ("totals", "depth", "tree", "counts")}
         return replace(self, cases=_none(len(nodes)), held=held, **own)
 
-    def total(self, measure: Callable[[Frontier], T]) -> T:
+    def total[T](self, measure: Callable[[Frontier], T]) -> T:
         """The sum of what each partition measures of its own cases. It knows the totals of all of them."""
         return self._local().total(measure)
 

@@ -22,8 +22,8 @@ LEFT, RIGHT, OPEN = range(3)  # where the primary sent a case: the columns of a 
 
 @kernel
 def search(
-    inputs: "Inputs",
-    cases: "Cases",
+    inputs: Inputs,
+    cases: Cases,
     way: Codes,
     primary: Ints,
     most: Ints,
@@ -121,7 +121,7 @@ def search(
 
 
 @kernel
-def tabulate(bins: Array, cases: "Cases", way: Codes, tables: Floats) -> None:
+def tabulate(bins: Array, cases: Cases, way: Codes, tables: Floats) -> None:
     """Fill ``tables[0, node, bin, side]`` with weights. If there is a second set of tables, it counts cases."""
     for node in range(len(cases.first)):
         own = slice(cases.first[node], cases.end[node])

@@ -1,0 +1,101 @@
+"""Baskets in partitions, from the same layouts as on one machine."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from glassmine.base.errors import GlassmineError
+from glassmine.base.pool import current_pool
+from glassmine.cluster.pieces import PARQUET, Piece, has_pieces, listed, pieces_of
+from glassmine.cluster.reading import Said, merged, overheard, partitioned, repeat
+from glassmine.cluster.workers import Remote, Workers
+from glassmine.data import baskets, levels
+from glassmine.data.baskets import Baskets, Layout, PartedBaskets
+from glassmine.data.options import Reading
+from glassmine.data.parts import Parts
+from glassmine.data.table import Table
+
+
+def parted_baskets(source: Any, reading: Reading, exclude: Sequence[str]) -> PartedBaskets | None:
+    """The baskets on the cluster that is connected; None for a source that is read without it."""
+    workers = current_pool()
+    if not isinstance(workers, Workers) or not has_pieces(source):
+        return None
+    if found := listed(source, workers):
+        path, files = found
+        if files[0].suffix.lower() not in PARQUET and baskets.holds_lines(files[0], reading):
+            lines = _heard(workers.parts(files), partial(baskets.from_lines, reading=reading))
+            return _under_common_items(lines, path.name, written=True)
+    name, pieces = pieces_of(source, reading, workers)
+    layout, names, written = _layout(pieces, reading, exclude, name)
+    if layout == "columns":
+        table = partitioned(source, reading)
+        assert table is not None
+        return baskets.with_items(baskets.from_columns(table, exclude, reading.baskets))
+    tables = pieces.map(lambda piece: piece.open(names.__contains__))
+    if layout == "pairs":
+        dealt = _heard(tables, partial(_dealt, names, len(tables)))
+        assert isinstance(dealt, Remote)
+        tables = dealt.exchanged().map(lambda frames: Table(pl.concat(frames), name, written=written))
+    own = _heard(tables, partial(baskets.from_cells, layout=layout, names=names))
+    return _under_common_items(own, name, written and layout == "pairs")
+
+
+def _layout(
+    pieces: Parts[Piece], reading: Reading, exclude: Sequence[str], name: str
+) -> tuple[Layout, list[str], bool]:
+    """That of the first piece with rows, and whether its cells are written text."""
+
+    def seen(piece: Piece) -> tuple[Layout, list[str], bool] | None:
+        table = piece.open(None)
+        return (*baskets.layout_of(table, reading, exclude), table.written) if table.frame.height else None
+
+    for at in range(len(pieces)):
+        if found := _heard(pieces.only([at]), seen).each(lambda answer: answer)[0]:
+            return found
+    raise GlassmineError(f"{name} has no rows.")
+
+
+def _heard[T, U](parts: Parts[T], change: Callable[[T], U]) -> Parts[U]:
+    """``parts.map(change).kept()``, with the workers' notices repeated here."""
+
+    def listening(part: T) -> tuple[U, Said]:
+        with overheard() as said:
+            return change(part), said
+
+    both = parts.map(listening).kept()
+    repeat(both.combine(operator.itemgetter(1), merged))
+    return both.map(lambda pair: pair[0])
+
+
+def _dealt(names: list[str], count: int, table: Table) -> list[pl.DataFrame]:
+    """A piece's pairs, divided by a hash of the transaction, whose rows may lie in any piece."""
+    keys, owner, cells = baskets.pairs_of(table, names)
+    named, (items, item) = pl.Series(keys, dtype=pl.String), baskets.named(cells, table.written)
+    texts = pl.Series([*items, None], dtype=pl.String).gather(item)
+    frame, homes = pl.DataFrame({names[0]: named.gather(owner), names[1]: texts}), named.hash() % count
+    found = frame.group_by(homes.gather(owner).alias(f"{names[0]} {names[1]}"))
+    by_home = {home: rows.select(names) for (home,), rows in found}
+    return [by_home.get(home, frame.clear()) for home in range(count)]
+
+
+def _under_common_items(parts: Parts[Baskets], name: str, written: bool) -> PartedBaskets:
+    sizes, found = parts.combine(
+        lambda part: ([part.n_baskets], part.items),
+        lambda one, other: (one[0] + other[0], tuple(dict.fromkeys(one[1] + other[1]))),
+    )
+    items, filled = levels.levels_of(found, written), np.flatnonzero(sizes).tolist()
+    renumbered = parts.only(filled).map(partial(_renumbered, items, written))
+    return baskets.with_items(PartedBaskets(items, tuple(sizes[at] for at in filled), renumbered, name))
+
+
+def _renumbered(items: tuple[str, ...], written: bool, part: Baskets) -> Baskets:
+    key = levels.tidy if written else str
+    position = {key(item): at for at, item in enumerate(items)}
+    lookup = np.array([position[key(item)] for item in part.items], dtype=np.int32)
+    return replace(part, items=items, item=lookup[part.item])
