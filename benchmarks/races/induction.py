@@ -2,8 +2,6 @@
 
 The background is `parent`, `female`, `male` and `person`, and the target's table comes on top of its facts. The
 world is closed. Each program is then run on another family, with more generations, where it must be exact.
-The recursive `ancestor` is not run on ten times the facts: there it had not finished after two minutes, which
-**misses** the goal of 12 times as long.
 """
 
 import sys
@@ -50,7 +48,7 @@ def run():
             f"{SECONDS} s, {MEGABYTES:,} MB, exact",
             exact and cost.seconds <= SECONDS and cost.megabytes <= MEGABYTES,
         )
-    facts, large = induced(10 * PEOPLE, ["grandmother"])
+    facts, large = induced(10 * PEOPLE, ["grandmother", "ancestor"])
     for target, (examples, cost, exact) in large.items():
         growth = cost.seconds / small[target][1].seconds
         yield Figure(

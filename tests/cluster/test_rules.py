@@ -87,7 +87,7 @@ def test_the_workers_share_the_search_of_a_small_table(client, credit, monkeypat
 @pytest.fixture(scope="module")
 def groceries():
     lines = gzip.decompress((TESTS / "data" / "groceries.basket.gz").read_bytes()).decode().splitlines()
-    return [line.split(",") for line in lines[:2000]]
+    return [[item.strip() for item in line.split(",")] for line in lines[:2000]]
 
 
 @pytest.mark.parametrize(

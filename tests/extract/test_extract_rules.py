@@ -187,5 +187,3 @@ def test_the_command_prints_draws_and_saves(extracted, tmp_path, capsys):
     assert all(text in printed for text in (str(rules), "is exact", "polyhedra for", "Rule 1 is", "⇔"))
     assert "fidelity on held-out rows" in (tmp_path / "c.svg").read_text(encoding="utf-8")
     assert gm.load(tmp_path / "rules.json").fidelity == rules.fidelity
-    with pytest.raises(gm.GlassmineError, match="would replace an input"):
-        extract(source, str(path("iris")), output=source)

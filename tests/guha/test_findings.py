@@ -158,7 +158,7 @@ def test_the_command_for_baskets_prints_csv_by_lift(cli):
         (["-q", "fishr=0.1"], "Did you mean 'fisher'"),
         (["--set", "corection=fdr"], "Did you mean 'correction'"),
         (["--task", "absent.toml"], "Cannot read"),
-        (["--task", "bad.toml"], "not valid TOML"),
+        (["--task", "bad.toml"], "not a TOML file"),
         (["-o", "rules.doc"], "saved as"),
     ],
 )
@@ -166,3 +166,11 @@ def test_the_command_refuses_before_it_searches(cli, arguments, message):
     Path("bad.toml").write_text("keep = all")
     outcome = cli("guha", samples.path("credit"), "-t", "class", *arguments)
     assert (outcome.status, message in outcome.err, "Searching" in outcome.err) == (2, True, False)
+
+
+def test_the_commands_show_and_export_saved_findings(cli):
+    found = gm.guha(gm.datasets.iris(), target="class", max_length=1)
+    found.save("found.json")
+    assert cli("show", "found.json").out == f"{found}\n"
+    assert cli("export", "found.json", "--to", "where", "--rule", 2).out == f"{found.where(1)}\n"
+    assert "a number from 1" in cli("export", "found.json", "--to", "where", "--rule", 0).err

@@ -146,7 +146,7 @@ def test_a_far_outlier_is_not_separation():
 def test_separated_classes_get_the_stated_ridge():
     model, x = logistic(table("iris")), table("iris").drop("class").to_numpy()
     x = (x - x.mean(axis=0)) / x.std(axis=0)
-    peer = LogisticRegression(C=1 / likelihood.RIDGE, tol=1e-10).fit(x, table("iris")["class"])
+    peer = LogisticRegression(alpha=likelihood.RIDGE, tol=1e-10).fit(x, table("iris")["class"])
     assert_allclose(model.predict_proba(table("iris")), peer.predict_proba(x), atol=1e-4)
     assert "'petal_length'" in warnings_of(model)
     assert model.form.coefficients()["std_error"].is_null().all()

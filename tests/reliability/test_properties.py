@@ -22,9 +22,7 @@ from glassmine.learners.registry import find_method, method_names
 
 EXAMPLES = int(os.environ.get("GLASSMINE_EXAMPLES", "0"))
 
-NAMES = ["x", "a b", 'it\'s "q"', "select", "é%\\", "prediction", "<b>", "1", "row", "if x then", "l\nb"][
-    : -1 if EXAMPLES else None
-]
+NAMES = ["x", "a b", 'it\'s "q"', "select", "é%\\", "prediction", "<b>", "1", "row", "if x then", "l\nb"]
 LEVELS = ["a", "A", "b c", "it's", '"', "%", "\\", "é", "x\ny", "null", "or", "{1, 2}", "<=", "1", "missing"]
 NUMBERS = [
     st.integers(-3, 3).map(float),

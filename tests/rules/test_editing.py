@@ -245,3 +245,11 @@ def test_the_command_line_shows_reads_and_scores(cli, tmp_path):
     refused = cli("rules", "rules.txt", path("iris"), "-t", "class")
     assert refused.status == 2
     assert "Line 1 of the rules" in refused.err
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_file_may_have_any_line_ends(tmp_path, end):
+    lines = ["# mine", "if petal_length < 2.5 then class = setosa", "otherwise class = virginica"]
+    (tmp_path / "rules.txt").write_bytes(end.join(lines).encode())
+    model = gm.read_rules(tmp_path / "rules.txt", table("iris"), "class")
+    assert model.predict({"petal_length": [1.4, 6.0]}).tolist() == ["setosa", "virginica"]

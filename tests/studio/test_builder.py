@@ -247,7 +247,7 @@ def test_directives_name_what_new_data_lacks(credit):
         ("version = 1", "version = 2", "Upgrade"),
         ("column =", "colum =", "unknown field `colum`"),
         ('"root"', '"2"', "no split of root makes it"),
-        ("[splits]", "[splits", "does not hold"),
+        ("[splits]", "[splits", "not a TOML file"),
         ('"cart"', '"mlp"', "no method for building"),
     ],
 )

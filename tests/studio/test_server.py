@@ -84,7 +84,7 @@ def test_the_command_prints_its_address_first_and_saves_in_the_working_folder(tm
 def test_a_missing_extra_names_the_command_that_installs_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     status, out, err = cli("studio", path("iris"), "-t", "class")
-    assert (status, out) == (2, "") and 'pip install ".[studio]"' in err
+    assert (status, out) == (2, "") and 'pip install "glassmine[studio]"' in err
 
 
 def desk_at(file, frame=None, **settings):

@@ -109,7 +109,8 @@ def test_a_signal_in_the_middle_of_saving_loses_nothing(earlier, number):
     "action",
     [
         "os.kill(os.getpid(), 2)",
-        "type('Finalised', (), {'__del__': lambda _: os.kill(os.getpid(), 2)})() and None or time.sleep(200)",
+        "type('Finalised', (), {'__del__': lambda _: os.kill(os.getpid(), 2)})() and None"
+        " or time.sleep(20) or os._exit(1)",
     ],
 )
 def test_ctrl_c_while_starting_or_inside_a_callback(action):

@@ -11,7 +11,7 @@ import msgspec
 import polars as pl
 
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.files import PathLike, read_bytes, write_files
+from glassmine.base.files import PathLike, write_files
 from glassmine.base.notices import Notice, collected
 from glassmine.base.words import listing
 from glassmine.data import text
@@ -242,5 +242,5 @@ def _declared(types: Any) -> dict[str, tuple[str, ...]]:
 def _definitions(given: Any) -> list[Clause]:
     """Clauses from Prolog text, from a list of lines, or from a file."""
     if isinstance(given, os.PathLike) or (isinstance(given, str) and given.lower().endswith(".pl")):
-        given = text.decode(read_bytes(given), Path(given).name)
+        given = text.read_text(given)
     return prolog.parse(given if isinstance(given, str) else "\n".join(_names(given or [], "definitions")))

@@ -30,7 +30,7 @@ uint64: Any = np.uint64
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, cache on disk and release the GIL. Division by zero gives inf, as in NumPy."""
     function.__qualname__ += f"_{STAMP}"
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(_bare(function))
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
@@ -40,7 +40,13 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
     Without its runtime it does not. The step is cached as a part of its caller.
     """
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(error_model="numpy", **options)(function)
+    return numba.njit(error_model="numpy", **options)(_bare(function))
+
+
+def _bare[F: Callable[..., Any]](function: F) -> F:
+    """Numba would evaluate the annotations, which may name types that are imported only for checking."""
+    function.__annotations__ = {}
+    return function
 
 
 def prefetch(table: Array, row: int) -> None:

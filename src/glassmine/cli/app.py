@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
@@ -126,7 +127,9 @@ def _interrupt_on_signals() -> list[int]:
             return sys.__unraisablehook__(event)
         import threading
 
-        threading.Timer(0.01, signal.raise_signal, received[:1] or [signal.SIGINT]).start()
+        # Raised in the timer's thread, it would not wake a main thread that waits.
+        send = partial(os.kill, os.getpid()) if os.name == "posix" else signal.raise_signal
+        threading.Timer(0.01, send, received[:1] or [signal.SIGINT]).start()
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:

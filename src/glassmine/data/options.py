@@ -38,7 +38,7 @@ class Reading:
     def __post_init__(self) -> None:
         for name in ("decimal", "dates", "percent", "baskets"):
             if (value := getattr(self, name)) is not None:
-                choices = get_args(get_args(self.__annotations__[name])[0])
+                choices = get_args(get_args(Reading.__annotations__[name])[0])
                 if value not in choices:
                     raise GlassmineError(
                         f"`{name}` is {joined([*map(quoted, choices)], 'or')}, not {value!r}."

@@ -26,6 +26,12 @@ ENCODINGS = (
 )
 
 
+def read_text(path: PathLike) -> str:
+    """A file of rules or clauses, with any of the three line ends."""
+    found = decode(read_bytes(path), str(path))
+    return found if "\n" in found else found.replace("\r", "\n")
+
+
 def decode(content: bytes, name: str = "The file", encoding: str | None = None, first_line: int = 1) -> str:
     """The text of a file, in whatever encoding it was saved."""
     return _decoded(content, name, _encoding(content, name, encoding), first_line)

@@ -41,7 +41,7 @@ _DECLARATION = "|".join(map(re.escape, [*COMBINING.values(), NEAREST]))
 _SENTENCE = r"(?-i:[A-Z'`])[^\n]*\.(?!\S)"
 _NUMBERED = r"\d+[.)][ \t]*(?:if|otherwise|else)\b"
 _HEADING = (
-    r"\s*[^\n]* for '[^\n]*': [\d,]+ \w+, fitted on [^\n]*"
+    rf"\s*+(?!{_NUMBERED}|if\b|#)[^\n]* for '(?s:.*?)': [\d,]+ \w+, fitted on [^\n]*"
     rf"((?:\n(?![ \t]*(?:{_NUMBERED}|(?:if|otherwise)\b|#))[^\n]*\S[^\n]*)*)"
 )
 # What is taken for a rule, and so is refused rather than passed over if it has a mistake.

@@ -10,6 +10,9 @@ from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, read_bytes
 
 
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+
 class _Envelope(msgspec.Struct):
     format: str
     version: int
@@ -24,16 +27,27 @@ def encode(kind: str, version: int, content: object) -> bytes:
 
 def load[T](path: PathLike, kind: str, version: int, shape: type[T]) -> T:
     """Read a file written by ``encode`` and check it against ``shape``. Nothing in it is ever run."""
-    text = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     try:
-        envelope = msgspec.json.decode(text, type=_Envelope)
+        envelope = _envelope(path)
         if envelope.format != f"glassmine {kind}":
             raise GlassmineError(f"{path} is not a glassmine {kind} file: its format is {envelope.format!r}.")
         if envelope.version > version:
             raise GlassmineError(f"{path} was saved by a newer glassmine. Upgrade glassmine to open it.")
         return msgspec.json.decode(envelope.content, type=shape, dec_hook=_array)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except _UNREADABLE as error:
         raise damaged(path, kind, error) from error
+
+
+def kind_of(path: PathLike) -> str | None:
+    """What a file written by ``encode`` holds. None for any other, which ``load`` will explain."""
+    try:
+        return _envelope(path).format.removeprefix("glassmine ")
+    except _UNREADABLE:
+        return None
+
+
+def _envelope(path: PathLike) -> _Envelope:
+    return msgspec.json.decode(read_bytes(path).removeprefix(b"\xef\xbb\xbf"), type=_Envelope)
 
 
 def damaged(path: PathLike, kind: str, cause: Exception) -> GlassmineError:

@@ -4,14 +4,15 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-import glassmine as gm
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import write_files
+from glassmine.cli.saved import opened
 
 _FOR = {
     "dialect": ("sql", "where"),
     "table": ("sql",),
     "keep": ("sql",),
+    "target": ("sql",),
     "rule": ("where",),
     "node": ("where",),
 }
@@ -28,13 +29,14 @@ def export(
     keep: Annotated[tuple[str, ...] | None, Parameter(consume_multiple=True)] = None,
     rule: int | None = None,
     node: int | None = None,
+    target: str | None = None,
 ) -> None:
     """Write a saved model as SQL, PMML or Python, its rules as a table, or one rule as a WHERE clause.
 
     Parameters
     ----------
     model
-        A model file.
+        A model file. An induced program goes to sql, and mined findings to pmml or where.
     to
         What to write.
     output
@@ -49,13 +51,19 @@ def export(
         The rule whose rows to select, as `show --rules` numbers it.
     node
         The tree node whose rows to select.
+    target
+        The relation to derive, for a program that has several.
     """
-    flags = {"dialect": dialect, "table": table, "keep": keep, "rule": rule, "node": node}
+    flags = {"dialect": dialect, "table": table, "keep": keep, "rule": rule, "node": node, "target": target}
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     for name in given:
         if to not in _FOR[name]:
             raise GlassmineError(f"--{name} goes with --to {' or '.join(_FOR[name])}, not with --to {to}.")
-    loaded = gm.load(model)
+    kind, loaded = opened(model)
+    if kind != "model":
+        given = _for_others(kind, to, given)
+    elif target is not None:
+        raise GlassmineError("--target goes with a program, and this is a model.")
     if to == "rules":
         loaded.save_rules(output)
         return
@@ -66,3 +74,18 @@ def export(
         )  # PMML and Python source are UTF-8, whatever the terminal's encoding
     else:
         write_files({output: text})
+
+
+def _for_others(kind: str, to: str, given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that a program or findings take for these flags."""
+    if (kind, to) == ("program", "sql") and given.keys() <= {"dialect", "target"}:
+        return given
+    if (kind, to) == ("findings", "pmml"):
+        return given
+    if (kind, to) == ("findings", "where") and given.keys() - {"dialect"} == {"rule"} and given["rule"] > 0:
+        return {"i": given.pop("rule") - 1, **given}
+    raise GlassmineError(
+        "A program goes --to sql, with --dialect and --target."
+        if kind == "program"
+        else "Findings go --to pmml, or --to where with --rule and a number from 1."
+    )

@@ -1,17 +1,17 @@
 from pathlib import Path
 
-import glassmine as gm
+from glassmine.cli.saved import opened
 
 
 def show(model: Path, /, *, rules: bool = False) -> None:
-    """Print a saved model.
+    """Print a saved model, findings or a program.
 
     Parameters
     ----------
     model
-        A model file.
+        The .json file.
     rules
         Print it as if-then rules.
     """
-    loaded = gm.load(model)
-    print(loaded.rules() if rules else loaded)
+    kind, loaded = opened(model)
+    print(loaded.rules() if rules and kind == "model" else loaded)

@@ -82,7 +82,8 @@ def _records(path: Path, reading: Reading) -> Iterator[Text]:
             dialect = dialect or find_dialect(rest, reading)[0]
             end = _end_of_records(rest, dialect)
             content, rest = rest[:end], rest[end:]
-            yield Text(content, path.name, start, last=False)
+            if content:  # else one record is longer than a block
+                yield Text(content, path.name, start, last=False)
             start += _count_lines(content)
 
 

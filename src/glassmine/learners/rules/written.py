@@ -5,10 +5,10 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from glassmine.base.files import PathLike, read_bytes
+from glassmine.base.files import PathLike
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.schema import Field, Schema
-from glassmine.data.text import decode
+from glassmine.data.text import read_text
 from glassmine.forms.ruleset import RuleSet
 from glassmine.forms.ruleset_counting import rule_set
 from glassmine.forms.ruleset_parsing import parse
@@ -23,7 +23,7 @@ def rules_text(source: PathLike) -> str:
         r"\n| then |^\s*(\d+\. )?(if|otherwise) ", source, re.IGNORECASE
     ):
         return source
-    return decode(read_bytes(source), str(source))
+    return read_text(source)
 
 
 def _widened(fold: Schema, whole: Schema) -> Schema:

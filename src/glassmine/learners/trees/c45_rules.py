@@ -87,7 +87,7 @@ def _subset(rules: Candidates, other: Codes, weight: Floats) -> Flags:
         while True:
             chosen, errors = ballot.chosen, ballot.count.errors
             theory, size, step = rules.bits[chosen].sum(), chosen.sum(), np.where(chosen, -1, 1)
-            now = length(theory, size, *errors)
+            now = length(np.asarray(theory), np.asarray(size), *errors)
             after = length(theory + step * rules.bits, size + step, *(errors[:, None] + ballot.count.changes))
             if after.min() >= now - 1e-6:
                 break
@@ -96,9 +96,7 @@ def _subset(rules: Candidates, other: Codes, weight: Floats) -> Flags:
     return min(outcomes, key=lambda outcome: outcome[0])[1]
 
 
-def _message(
-    totals: Floats, bits: Floats | np.floating, size: Ints | np.integer, missed: Floats, wrong: Floats
-) -> Floats:
+def _message(totals: Floats, bits: Floats, size: Ints, missed: Floats, wrong: Floats) -> Floats:
     """The bits that state some rules, the rows that they cover wrongly, and those that they miss."""
     exceptions = _lg_choose(totals[0] - missed, wrong) + _lg_choose(totals[1] - wrong, missed)
     return THEORY * (bits - lg_factorial(size)) + exceptions

@@ -142,7 +142,7 @@ class _Grower:
             order = np.argsort(cells, kind="stable")
             total, below = np.cumsum(pull[order])[:-1], np.cumsum(weight[order])[:-1]
             gain = total**2 / ((below + 1) * (weight.sum() - below + 1)) * (np.diff(cells[order]) > 0)
-            if gain[at := gain.argmax()] > best:
+            if len(gain) and gain[at := gain.argmax()] > best:
                 best, gate = gain[at], np.zeros(len(allowed))
                 gate[np.array([0, column])] = (
                     4 * np.sign(total[at]) * np.array([cells[order[at : at + 2]].mean(), -1])
