@@ -273,6 +273,6 @@ def test_the_command_line_asks(cli, monkeypatch):
 def test_the_commands_show_and_export_a_saved_program(cli):
     program = gm.Program.load(saved := TESTS / "relational" / "program_v1.json")
     assert cli("show", saved).out == f"{program}\n"
-    query = cli("export", saved, "--to", "sql", "--dialect", "duckdb").out
-    assert query.strip() == program.to_sql(dialect="duckdb").strip()
+    query = cli("export", saved, "--to", "sql", "--dialect", "duckdb", "--target", "ancestor").out
+    assert query.strip() == program.to_sql("ancestor", "duckdb").strip()
     assert "A program goes --to sql" in cli("export", saved, "--to", "pmml").err

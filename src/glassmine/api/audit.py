@@ -8,15 +8,14 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from glassmine.api.calls import refuse_leftovers
+from glassmine.api.calls import opened, refuse_leftovers, running
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, write_files
-from glassmine.base.notices import Notice
-from glassmine.base.threads import threads
+from glassmine.base.notices import Notice, collected
 from glassmine.data import audit as auditing
 from glassmine.data.audit.results import Concern, DataAudit, Statistics
 from glassmine.data.options import Reading, Roles, pop_group
-from glassmine.data.read import Source, read
+from glassmine.data.read import Source
 from glassmine.data.spread import OutlierRule
 from glassmine.report.audit import audit_page, audit_text
 from glassmine.store import documents
@@ -94,6 +93,8 @@ def audit(
     *,
     outliers: OutlierRule = "sd",
     n_jobs: int | None = None,
+    cluster: Any = None,
+    sample: int | None = None,
     **options: Any,
 ) -> Audit:
     """Describe a table and warn of what could mislead a model.
@@ -106,7 +107,8 @@ def audit(
     ['identifier', 'repeated_identifier', 'duplicate_rows', 'missing']
     """
     reading, roles = pop_group(Reading, options), pop_group(Roles, options)
-    refuse_leftovers(options, ["target", "outliers", "n_jobs"])
-    with threads(n_jobs):
-        table = read(data, reading)
-        return Audit(auditing.audit(table, target, roles, outliers), table.notices)
+    refuse_leftovers(options, ["target", "outliers", "n_jobs", "cluster", "sample"])
+    with running(n_jobs, cluster), collected() as notices:
+        table = opened(data, reading, roles, sample)
+        result = auditing.audit(table, target, roles, outliers)
+    return Audit(result, tuple(dict.fromkeys((*table.notices, *notices))))

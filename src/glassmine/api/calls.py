@@ -1,6 +1,6 @@
 """From a call's arguments to data and pipelines, the same way for every entry point."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any
@@ -17,12 +17,14 @@ from glassmine.data import read as reader
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles, option_names, pop_group
 from glassmine.data.partitioned import Distant, NeedsRows
+from glassmine.data.parts import Parts
 from glassmine.data.prepare.column_steps import Derive
 from glassmine.data.prepare.given import checked_steps
 from glassmine.data.prepare.population import Task, define_task
 from glassmine.data.prepare.row_steps import Sample
 from glassmine.data.read import Source
 from glassmine.data.roles import is_identifier, sampled
+from glassmine.data.table import Table
 from glassmine.learners.method import Method, Seed, converted
 
 SMALL_ROWS, SMALL_CELLS = 100_000, 10_000_000  # a table within both fits any worker
@@ -64,6 +66,19 @@ def opened(data: Source, reading: Reading, roles: Roles, sample: object = None, 
         table = reader.read(data, reading)
     _refuse_hashes(table, roles)
     return table if size is None else in_sample(table, size, seed)
+
+
+def tables_on_workers(
+    data: Source, reading: Reading, wanted: Callable[[str], bool] | None = None
+) -> Parts[Table] | None:
+    """The cells for a model to score, in pieces on the workers. None if this machine is to read them."""
+    if current_pool() is None:
+        return None
+    from glassmine.cluster.scoring import parted_tables
+
+    if (tables := parted_tables(data, reading, wanted)) is None:
+        note("This machine scores the table. For the cluster, give a folder of files or a Dask frame.")
+    return tables
 
 
 def for_many_fits(table: Dataset) -> Dataset:

@@ -1,19 +1,25 @@
 """Testing a saved model on new rows."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from glassmine.api.calls import refuse_leftovers, running, tables_on_workers
 from glassmine.api.model import Model, load
 from glassmine.base.errors import unknown
 from glassmine.base.files import PathLike, write_files
 from glassmine.base.words import amount, counted, quoted, text_table
+from glassmine.data.options import Reading, pop_group
 from glassmine.data.read import Source
 from glassmine.evaluation.assessment import Assessment
+from glassmine.evaluation.labelled import check_answers, labelled_part
 from glassmine.evaluation.outcomes import Outcomes
+from glassmine.evaluation.summed import summed_assessment
 
 if TYPE_CHECKING:
     from glassmine.draw.picture import Picture
@@ -94,7 +100,7 @@ class Evaluation:
 
 
 def evaluate(
-    model: Model | PathLike, data: Source, *, weights: str | None = None, **options: Any
+    model: Model | PathLike, data: Source, *, weights: str | None = None, cluster: Any = None, **options: Any
 ) -> Evaluation:
     """Score ``data``, which holds the true answers and should not be the rows that the model was fitted on.
 
@@ -104,8 +110,25 @@ def evaluate(
     0.96
     """
     held = model if isinstance(model, Model) else load(model)
-    fitted, schema, rows = held.fitted, held.schema, held.labelled(data, weights, options)
-    widened = replace(schema, target=rows[schema.target.name].field)
-    outcomes = Outcomes.of(widened, rows, fitted.predict(rows), schema.classes)
-    headline = f"The {fitted.title} for {quoted(schema.target.name)}, on {counted(rows.n_rows, 'row')}"
-    return Evaluation(Assessment(outcomes), fitted.method, headline)
+    fitted, reading = held.fitted, pop_group(Reading, options)
+    refuse_leftovers(options, ["cluster"])
+    schema, population = held.schema, fitted.preparation.population
+    label = partial(labelled_part, fitted.needed(), schema.target, weights, reading, population)
+    with running(None, cluster):
+        tables = tables_on_workers(data, reading)
+        if tables is None:
+            parts = label(data).parts
+        else:
+            from glassmine.cluster.reading import heard
+
+            parts = heard(tables, label)
+        widened, sizes = replace(schema, target=check_answers(parts, schema.target)), parts.each(len)
+        outcomes = parts.only(np.flatnonzero(sizes).tolist()).map(
+            lambda rows: Outcomes.of(widened, rows, fitted.predict(rows), schema.classes)
+        )
+        if tables is None:
+            assessment = Assessment(outcomes.each(lambda only: only)[0])
+        else:
+            assessment = summed_assessment(outcomes.kept())
+    headline = f"The {fitted.title} for {quoted(schema.target.name)}, on {counted(sum(sizes), 'row')}"
+    return Evaluation(assessment, fitted.method, headline)

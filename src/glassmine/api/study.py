@@ -1,7 +1,7 @@
 """The main job."""
 
 from collections.abc import Mapping, Sized
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +9,16 @@ import msgspec
 
 from glassmine.api import datasets
 from glassmine.api.audit import Audit
-from glassmine.api.calls import SMALL_ROWS, running
+from glassmine.api.calls import running
 from glassmine.api.comparison import Compared, Comparison, compared
 from glassmine.api.findings import Findings
 from glassmine.api.model import Model
 from glassmine.base.files import PathLike, write_files
-from glassmine.base.notices import collected, note, warn
+from glassmine.base.notices import collected, warn
 from glassmine.data.audit import audit
 from glassmine.data.options import option_names
 from glassmine.data.prepare.given import checked_steps
 from glassmine.data.read import Source
-from glassmine.data.roles import sampled
 from glassmine.store import documents
 from glassmine.store.models import encode_model
 from glassmine.store.recipes import Call, recipe_text, reference
@@ -128,11 +127,7 @@ def mine(
     with running(n_jobs, cluster), collected() as notices:
         done = compared(data, target, methods, test_data, reduce, time, random_state, settings)
         contest = done.comparison.contest
-        surveyed = done.task
-        if not surveyed.data.in_memory:
-            note(f"The audit comes from a random sample of up to {SMALL_ROWS:,} rows.")
-            surveyed = replace(surveyed, data=sampled(surveyed.data, SMALL_ROWS, done.seed))
-        findings = audit(surveyed.data, target, surveyed.roles)
+        findings = audit(done.task.data, target, done.task.roles)
         nuggets = nuggets_of(done.task, done.validation.groups, done.seed)
     later = [notice for notice in notices if notice not in done.task.data.notices]
     everything = tuple(dict.fromkeys([*contest.data.notices, *later]))

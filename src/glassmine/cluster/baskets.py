@@ -1,7 +1,6 @@
 """Baskets in partitions, from the same layouts as on one machine."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ import polars as pl
 from glassmine.base.errors import GlassmineError
 from glassmine.base.pool import current_pool
 from glassmine.cluster.pieces import PARQUET, Piece, has_pieces, listed, pieces_of
-from glassmine.cluster.reading import Said, merged, overheard, partitioned, repeat
+from glassmine.cluster.reading import heard, partitioned
 from glassmine.cluster.workers import Remote, Workers
 from glassmine.data import baskets, levels
 from glassmine.data.baskets import Baskets, Layout, PartedBaskets
@@ -29,7 +28,7 @@ def parted_baskets(source: Any, reading: Reading, exclude: Sequence[str]) -> Par
     if found := listed(source, workers):
         path, files = found
         if files[0].suffix.lower() not in PARQUET and baskets.holds_lines(files[0], reading):
-            lines = _heard(workers.parts(files), partial(baskets.from_lines, reading=reading))
+            lines = heard(workers.parts(files), partial(baskets.from_lines, reading=reading))
             return _under_common_items(lines, path.name, written=True)
     name, pieces = pieces_of(source, reading, workers)
     layout, names, written = _layout(pieces, reading, exclude, name)
@@ -39,10 +38,10 @@ def parted_baskets(source: Any, reading: Reading, exclude: Sequence[str]) -> Par
         return baskets.with_items(baskets.from_columns(table, exclude, reading.baskets))
     tables = pieces.map(lambda piece: piece.open(names.__contains__))
     if layout == "pairs":
-        dealt = _heard(tables, partial(_dealt, names, len(tables)))
+        dealt = heard(tables, partial(_dealt, names, len(tables)))
         assert isinstance(dealt, Remote)
         tables = dealt.exchanged().map(lambda frames: Table(pl.concat(frames), name, written=written))
-    own = _heard(tables, partial(baskets.from_cells, layout=layout, names=names))
+    own = heard(tables, partial(baskets.from_cells, layout=layout, names=names))
     return _under_common_items(own, name, written and layout == "pairs")
 
 
@@ -56,21 +55,9 @@ def _layout(
         return (*baskets.layout_of(table, reading, exclude), table.written) if table.frame.height else None
 
     for at in range(len(pieces)):
-        if found := _heard(pieces.only([at]), seen).each(lambda answer: answer)[0]:
+        if found := heard(pieces.only([at]), seen).each(lambda answer: answer)[0]:
             return found
     raise GlassmineError(f"{name} has no rows.")
-
-
-def _heard[T, U](parts: Parts[T], change: Callable[[T], U]) -> Parts[U]:
-    """``parts.map(change).kept()``, with the workers' notices repeated here."""
-
-    def listening(part: T) -> tuple[U, Said]:
-        with overheard() as said:
-            return change(part), said
-
-    both = parts.map(listening).kept()
-    repeat(both.combine(operator.itemgetter(1), merged))
-    return both.map(lambda pair: pair[0])
 
 
 def _dealt(names: list[str], count: int, table: Table) -> list[pl.DataFrame]:

@@ -1,6 +1,6 @@
 """Pieces become a partitioned table: each is typed and encoded by its worker, and then they are made to agree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -17,7 +17,7 @@ from glassmine.base.words import counted, quoted
 from glassmine.cluster.pieces import Piece, disagreement, has_pieces, pieces_of, require_same_names
 from glassmine.cluster.workers import Workers
 from glassmine.data import cells, kinds, levels
-from glassmine.data.column import MISSING, Column
+from glassmine.data.column import HASH_BITS, MISSING, Column
 from glassmine.data.conventions import Conventions
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading
@@ -59,6 +59,18 @@ def repeat(said: Said) -> None:
         announce(notice)
     for entry in said.tallies:
         tally(*entry)
+
+
+def heard[T, U](parts: Parts[T], change: Callable[[T], U]) -> Parts[U]:
+    """``parts.map(change).kept()``, with the workers' notices repeated here."""
+
+    def listening(part: T) -> tuple[U, Said]:
+        with overheard() as said:
+            return change(part), said
+
+    both = parts.map(listening).kept()
+    repeat(both.combine(lambda pair: pair[1], merged))
+    return both.map(lambda pair: pair[0])
 
 
 class Typed(NamedTuple):
@@ -144,7 +156,7 @@ def _bounded(column: Column) -> Column:
 
 
 def _hashed(column: Column) -> Column:
-    hashes = pl.Series(column.field.levels, dtype=pl.String).hash().to_numpy() >> np.uint64(33)
+    hashes = pl.Series(column.field.levels, dtype=pl.String).hash().to_numpy() >> np.uint64(64 - HASH_BITS)
     lookup = np.append(hashes.astype(np.int32), np.int32(MISSING))
     return Column(structs.replace(column.field, levels=()), lookup[column.cells])
 

@@ -42,7 +42,9 @@ class Census(NamedTuple):
             known, n_missing = cells[cells >= 0] if field.categorical else cells, column.n_missing
         brief = Column(Field(field.name, "numeric"), known.astype(np.float64, copy=False))
         low, high = brief.extremes if n_missing < len(cells) else (np.inf, -np.inf)
-        sketch = _least(brief.cells[~brief.missing] if brief.whole and not field.levels else brief.cells[:0])
+        sketch = sketch_of(
+            brief.cells[~brief.missing] if brief.whole and not field.levels else brief.cells[:0]
+        )
         if values is not None and not field.levels and len(values) > MOST_VALUES:
             values = counts = None
         return Census(
@@ -68,7 +70,7 @@ class Census(NamedTuple):
             counts_from=self.counts_from if goes_on else None,
             values=values,
             counts=counts,
-            sketch=np.union1d(self.sketch, later.sketch)[:SKETCH],
+            sketch=joined_sketches(self.sketch, later.sketch),
         )
 
     @property
@@ -77,13 +79,20 @@ class Census(NamedTuple):
         if self.values is not None:
             return len(self.values)
         filled = self.n_rows - self.n_missing
-        if not self.whole:
-            return filled
-        if len(self.sketch) < SKETCH:
-            return len(self.sketch)
-        return min(filled, round((SKETCH - 1) * 2.0**64 / float(self.sketch[-1])))
+        return estimated(self.sketch, filled) if self.whole else filled
 
 
-def _least(values: Array) -> Array:
+def joined_sketches(one: Array, other: Array) -> Array:
+    return np.union1d(one, other)[:SKETCH]
+
+
+def estimated(sketch: Array, most: int) -> int:
+    """The distinct values behind a sketch."""
+    if len(sketch) < SKETCH:
+        return len(sketch)
+    return min(most, round((SKETCH - 1) * 2.0**64 / float(sketch[-1])))
+
+
+def sketch_of(values: Array) -> Array:
     hashes = np.sort(scrambled((values + 0.0).view(np.uint64), 0))
     return hashes[np.append(True, hashes[1:] != hashes[:-1])[: len(hashes)]][:SKETCH].copy()

@@ -11,6 +11,7 @@ from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.data.schema import Field
 
 MISSING = -1  # the code of a missing cell
+HASH_BITS = 31  # of the cells of text in partitions that has too many levels to list
 
 
 class Ranking(NamedTuple):

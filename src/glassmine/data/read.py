@@ -49,7 +49,7 @@ def read_as(source: Source, fields: Sequence[Field], reading: Reading) -> Datase
     """Read just ``fields``, as they were read in training. Every row is kept."""
     if isinstance(source, Dataset) and not reading.missing_texts and all(_has(source, f) for f in fields):
         return source
-    table = open_table(source, reading, _among(field.name for field in fields))
+    table = open_table(source, reading, among(field.name for field in fields))
     found = _matched(table, fields)
     conventions = Conventions(table, reading)
     columns = _each(lambda i: cells.encode(found[i], fields[i], conventions), len(fields), table)
@@ -62,10 +62,10 @@ def open_parts(
     """A source's cells in runs of rows that fit in memory, with at least ``fields`` and the ``kept`` columns."""
     if isinstance(source, Table | Dataset):
         return iter([open_table(source, reading)])
-    return sources.open_in_parts(source, reading, _among([*(field.name for field in fields), *kept]))
+    return sources.open_in_parts(source, reading, among([*(field.name for field in fields), *kept]))
 
 
-def _among(names: Iterable[str]) -> Callable[[str], bool]:
+def among(names: Iterable[str]) -> Callable[[str], bool]:
     wanted = set(map(_loosely, names))
     return lambda name: _loosely(name) in wanted
 

@@ -1,7 +1,7 @@
 """Centre and spread of numbers, safe from overflow, and the limits past which a value is an outlier."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,6 +21,13 @@ class Standard(NamedTuple):
     scores: Floats
 
 
+class Ordered(Protocol):
+    """Values that are sorted."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, rank: int, /) -> float: ...
+
+
 def standardise(known: Floats) -> Standard:
     """Of one or more values, none missing. The standard deviation divides by n - 1."""
     low, high = float(known.min()), float(known.max())
@@ -35,16 +42,16 @@ def standardise(known: Floats) -> Standard:
     return Standard(mean * unit, sd * unit, scores)
 
 
-def quantile(ordered: Floats, share: float) -> float:
+def quantile(ordered: Ordered, share: float) -> float:
     """NumPy's default quantile, of values that are already sorted."""
     position, part = divmod(share * (len(ordered) - 1), 1)
     low, high = float(ordered[int(position)]), float(ordered[min(int(position) + 1, len(ordered) - 1)])
     return low + 2 * part * (high / 2 - low / 2)
 
 
-def limits(ordered: Floats, standard: Standard, rule: OutlierRule, far: float) -> tuple[float, float]:
+def limits(ordered: Ordered, mean: float, sd: float, rule: OutlierRule, far: float) -> tuple[float, float]:
     """The least and greatest ordinary value. Where the quartiles coincide, the rule "iqr" finds no limit."""
     if rule == "sd":
-        return standard.mean - far * standard.sd, standard.mean + far * standard.sd
+        return mean - far * sd, mean + far * sd
     low, high = quantile(ordered, 0.25), quantile(ordered, 0.75)
     return (low - far * (high - low), high + far * (high - low)) if low < high else (-math.inf, math.inf)

@@ -1,6 +1,7 @@
 """Everything that can be said of one model from its outcomes on rows that it has not seen."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +12,9 @@ import polars as pl
 from glassmine.base.arrays import Flags, Floats
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import quoted, rounded
+from glassmine.data.parts import Parts
 from glassmine.evaluation import significance
-from glassmine.evaluation.curves import Calibration, Curve, calibration_line, wilson
+from glassmine.evaluation.curves import Calibration, Curve, Scored, calibration_line, wilson
 from glassmine.evaluation.outcomes import Outcomes
 from glassmine.evaluation.scores import ACCURACY, AUC, BRIER, COST, LOG_LOSS, MAE, RMSE, Metric
 from glassmine.forms.diagnostics import HosmerLemeshow
@@ -45,24 +47,52 @@ class Assessment:
 
     outcomes: Outcomes
 
+    @property
+    def parts(self) -> Parts[Outcomes]:
+        return Parts([self.outcomes])
+
     @cached_property
+    def weight(self) -> float:
+        return float(self.parts.total(lambda part: part.weights.sum()))
+
+    def mean(self, per_row: Callable[[Outcomes], Floats]) -> float:
+        return float(self.parts.total(lambda part: (per_row(part) * part.weights).sum())) / self.weight
+
+    def estimate(self, metric: Metric) -> significance.Estimate:
+        return significance.delong(metric(self.outcomes), metric.influence(self.outcomes))
+
+    @cached_property
+    def scored(self) -> Scored:
+        """The class of interest against the rest."""
+        o = self._classified
+        return Scored(*o.against_rest(o.positive), o.weights, o.weights**2, np.ones(len(o.weights)))
+
+    @cached_property
+    def _cells(self) -> Floats:
+        """Weights, then their squares, by [actual, predicted] class."""
+        classes = len(self._classified.schema.classes)
+
+        def sums(o: Outcomes) -> Floats:
+            cell = o.actual * classes + o.predicted
+            return np.array([np.bincount(cell, w, classes**2) for w in (o.weights, o.weights**2)], np.float64)
+
+        return self.parts.total(sums).reshape(2, classes, classes)
+
+    @property
     def confusion(self) -> Floats:
-        """Weights by [actual, predicted] class."""
-        o, classes = self._classified, len(self.outcomes.schema.classes)
-        cells = np.bincount(o.actual * classes + o.predicted, o.weights, classes**2)
-        return cells.reshape(classes, classes).astype(np.float64)
+        return self._cells[0]
 
     @cached_property
     def curve(self) -> Curve | None:
         """For the class of interest; None for a number, or unless both it and another class occur."""
         if self.outcomes.schema.regression:
             return None
-        hit, score = self.outcomes.against_rest(self.outcomes.positive)
-        return Curve.of(hit, score, self.outcomes.weights) if 0 < hit.sum() < len(hit) else None
+        hit, score, weights, _, _ = self.scored
+        return Curve.of(hit, score, weights) if 0 < hit.sum() < len(hit) else None
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration.of(*self._classified.against_rest(self.outcomes.positive), self.outcomes.weights)
+        return Calibration.of(self.scored)
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
@@ -87,7 +117,7 @@ class Assessment:
         if self.curve is None:
             raise GlassmineError("Gains need rows both of the class of interest and of another class.")
         depth = np.arange(1, 11) / 10
-        gain, hits, total = self.curve.gain(depth), self.curve.hits[-1], self.outcomes.weights.sum()
+        gain, hits, total = self.curve.gain(depth), self.curve.hits[-1], self.weight
         table = {
             "depth": depth,
             "gain": gain,
@@ -106,12 +136,11 @@ class Assessment:
         return self.outcomes
 
     def _of_number(self) -> list[Measure]:
-        o = self.outcomes
-        spread = np.average((o.actual - np.average(o.actual, weights=o.weights)) ** 2, weights=o.weights)
-        r2 = _ratio(float(spread) - RMSE(o) ** 2, float(spread))
-        bias = float(np.average(o.predicted - o.actual, weights=o.weights))
+        centre, rmse = self.mean(lambda o: o.actual), self._metric(RMSE)
+        spread = self.mean(lambda o: (o.actual - centre) ** 2)
+        r2, bias = _ratio(spread - rmse.value**2, spread), self.mean(lambda o: o.predicted - o.actual)
         return [
-            self._metric(RMSE),
+            rmse,
             self._metric(MAE),
             Measure(
                 "r2", "R²", "The share of the target's variance explained: 0 is the mean's, 1 is all.", r2
@@ -129,11 +158,11 @@ class Assessment:
         margins = float((total**2 - actual @ actual) * (total**2 - predicted @ predicted))
         mcc = _ratio(beyond_chance, math.sqrt(max(margins, 0)))
         balanced = float(np.mean(np.diag(table)[actual > 0] / actual[actual > 0]))
-        everyone = np.ones(len(o.actual), dtype=np.bool_)
+        (truth, answer), everyone = np.indices(table.shape), np.ones(table.shape, dtype=np.bool_)
         majority = "The accuracy of always answering the commonest class."
         return [
-            self._share("accuracy", "accuracy", ACCURACY.meaning, o.actual == o.predicted, everyone),
-            self._share("majority", "majority accuracy", majority, o.actual == actual.argmax(), everyone),
+            self._share("accuracy", "accuracy", ACCURACY.meaning, truth == answer, everyone),
+            self._share("majority", "majority accuracy", majority, truth == actual.argmax(), everyone),
             *self._of_positive(),
             Measure(
                 "balanced_accuracy",
@@ -150,11 +179,8 @@ class Assessment:
 
     def _of_positive(self) -> list[Measure]:
         o, name = self.outcomes, quoted(self.outcomes.schema.positive)
-        hit, flagged = o.actual == o.positive, o.predicted == o.positive
-        found, both = (
-            float(o.weights[hit & flagged].sum()),
-            float(o.weights[hit].sum() + o.weights[flagged].sum()),
-        )
+        (hit, flagged), table = np.indices(self.confusion.shape) == o.positive, self.confusion
+        found, both = float(table[hit & flagged].sum()), float(table[hit].sum() + table[flagged].sum())
         return [
             self._share("sensitivity", "sensitivity", f"Of the {name} rows, the share found.", flagged, hit),
             self._share(
@@ -190,7 +216,7 @@ class Assessment:
         if self.curve is None:
             return []
         o, name = self.outcomes, quoted(self.outcomes.schema.positive)
-        slope, intercept = calibration_line(*o.against_rest(o.positive), o.weights)
+        slope, intercept = calibration_line(*self.scored[:3])
         listed = [
             (
                 "average_precision",
@@ -223,8 +249,9 @@ class Assessment:
                 intercept,
             ),
         ]
-        if (o.weights == 1).all():  # the test counts cases, which sampling weights are not
-            log_p = HosmerLemeshow.of(*o.against_rest(o.positive), o.weights).test(held_out=True)[2]
+        hit, score, weights, squares, rows = self.scored
+        if (weights == rows).all() and (squares == rows).all():  # the test counts cases, not sampling weights
+            log_p = HosmerLemeshow.between(self.scored.deciles(), hit, score, weights).test(held_out=True)[2]
             meaning = "Below 0.05, observed shares differ from the probabilities by more than chance."
             listed.append(
                 ("hosmer_lemeshow_p", "Hosmer–Lemeshow p", meaning, float(np.exp(max(log_p, -690))))
@@ -237,15 +264,16 @@ class Assessment:
         return [Measure(*entry) for entry in listed]
 
     def _share(self, name: str, label: str, meaning: str, event: Flags, among: Flags) -> Measure:
-        weights = self.outcomes.weights[among]
-        if not len(weights):
+        """``event`` and ``among`` mark cells of the confusion matrix."""
+        weight, squares = self._cells[:, among].sum(axis=1)
+        if not weight:
             return Measure(name, label, meaning, math.nan, share=True)
-        share = np.array(min(1.0, weights[event[among]].sum() / weights.sum()))
-        low, high = wilson(share, np.array(weights.sum() ** 2 / np.square(weights).sum()))
+        share = np.array(min(1.0, self.confusion[event & among].sum() / weight))
+        low, high = wilson(share, np.array(weight**2 / squares))
         return Measure(name, label, meaning, float(share), float(low), float(high), share=True)
 
     def _metric(self, metric: Metric) -> Measure:
-        estimate = significance.delong(metric(self.outcomes), metric.influence(self.outcomes))
+        estimate = self.estimate(metric)
         # A perfect score has no spread, which says nothing of how sure it is.
         ends = map(metric.bounded, estimate.interval()) if estimate.error > 0 else (math.nan, math.nan)
         low, high = ends

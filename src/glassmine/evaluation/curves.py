@@ -9,9 +9,26 @@ from glassmine.base.arrays import Flags, Floats
 from glassmine.data.bins import bin_codes, equal_frequency
 from glassmine.data.column import Column
 from glassmine.data.schema import Field
+from glassmine.data.spread import quantile
+from glassmine.data.tallies import Tally
 from glassmine.evaluation.scores import Ranked
 
 Z = 1.959963984540054  # of a 95 % interval
+
+
+class Scored(NamedTuple):
+    """Rows, or groups of so many ``rows`` that are alike, with the sum of their weights and of its ``squares``."""
+
+    hit: Flags
+    score: Floats
+    weights: Floats
+    squares: Floats
+    rows: Floats
+
+    def deciles(self) -> Floats:
+        """Of the rows' scores, as ``np.quantile`` gives them."""
+        tally = Tally.of(self.score, self.rows.astype(np.int64))
+        return np.array([quantile(tally, share) for share in np.linspace(0, 1, 11)])
 
 
 class Curve(NamedTuple):
@@ -61,11 +78,12 @@ class Calibration(NamedTuple):
     weight: Floats
 
     @classmethod
-    def of(cls, hit: Flags, score: Floats, weights: Floats) -> Calibration:
+    def of(cls, scored: Scored) -> Calibration:
+        hit, score, weights, squared, _ = scored
         bins = bin_codes(score, equal_frequency(Column(Field("score", "numeric"), score), 10, weights))
         total, squares, hits, expected = (
             np.bincount(bins, values).astype(np.float64)
-            for values in (weights, weights**2, weights * hit, weights * score)
+            for values in (weights, squared, weights * hit, weights * score)
         )
         return cls(expected / total, hits / total, *wilson(hits / total, total**2 / squares), total)
 

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from glassmine.base.arrays import Flags
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import note, warn
+from glassmine.base.notices import tally, warn
 from glassmine.base.words import counted, quoted
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading
+from glassmine.data.parts import Parts
 from glassmine.data.prepare.chain import Chain, as_in_training
 from glassmine.data.prepare.population import Population
 from glassmine.data.prepare.transforms import categories
@@ -34,6 +35,37 @@ def labelled(
 
     A row of a new class stays, as a mistake that no model can avoid.
     """
+    data = labelled_part(inputs, target, weights, reading, population, source)
+    check_answers(data.parts, target)
+    return data
+
+
+def check_answers(parts: Parts[Dataset], target: Field) -> Field:
+    """Refuse a table with no answer. The target gets a last class if some rows have one that is new."""
+    name, rows, unseen = parts.combine(
+        lambda part: (part.name, part.n_rows, np.count_nonzero(part.columns[-1].cells == len(target.levels))),
+        lambda one, other: ("the table", one[1] + other[1], one[2] + other[2]),
+    )
+    if not rows:
+        raise GlassmineError(f"No row of {name} has a value of {quoted(target.name)} to test against.")
+    if not (target.categorical and unseen):
+        return target
+    warn(f"{counted(unseen, 'test row')} of a class not seen in training will count as mistakes.")
+    return _widened(target)
+
+
+def _widened(target: Field) -> Field:
+    return replace(target, levels=(*target.levels, UNSEEN))
+
+
+def labelled_part(
+    inputs: Sequence[Field],
+    target: Field,
+    weights: str | None,
+    reading: Reading,
+    population: Population | None,
+    source: Source,
+) -> Dataset:
     population = population or Population(Chain((target,), (target.name,) * target.categorical))
     chain = population.chain
     if weights is not None and weights not in chain.names():
@@ -44,7 +76,10 @@ def labelled(
     columns = chain.run(read_as(source, chain.fields(), reading))
     inside = population.holds(columns, data.n_rows)
     if not inside.all():
-        note(f"Set aside {counted(np.count_nonzero(~inside), 'test row')} that the filters leave out.")
+        tally(
+            lambda n, _: f"Set aside {counted(n, 'test row')} that the filters leave out.",
+            int((~inside).sum()),
+        )
     answers = _answers(columns[target.name], target, inside)
     data = Dataset(
         columns=(*(data[field.name] for field in inputs), answers),
@@ -53,10 +88,8 @@ def labelled(
         name=data.name,
     )
     usable = inside & ~answers.missing & (data.row_weights() > 0)
-    if not usable.any():
-        raise GlassmineError(f"No row of {data.name} has a value of {quoted(target.name)} to test against.")
     if blank := np.count_nonzero(inside & ~usable):
-        note(f"Set aside {counted(blank, 'test row')} with no target or no weight.")
+        tally(lambda n, _: f"Set aside {counted(n, 'test row')} with no target or no weight.", int(blank))
     return data.subset(np.flatnonzero(usable))
 
 
@@ -66,7 +99,4 @@ def _answers(column: Column, target: Field, inside: Flags) -> Column:
     cells = as_in_training(categories(column), target).as_field(target).cells
     if not (unseen := inside & ~column.missing & (cells < 0)).any():
         return Column(target, cells)
-    rows = counted(np.count_nonzero(unseen), "test row")
-    warn(f"{rows} of a class not seen in training will count as mistakes.")
-    widened = replace(target, levels=(*target.levels, UNSEEN))
-    return Column(widened, np.where(unseen, np.int32(len(target.levels)), cells))
+    return Column(_widened(target), np.where(unseen, np.int32(len(target.levels)), cells))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassmine.base.arrays import Flags, Floats
+from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.errors import unknown
 from glassmine.base.words import rounded
 from glassmine.data.dataset import TrainingSet
@@ -64,10 +64,14 @@ class Mean(Metric):
         return lambda w: float((np.sum(values * w) / w.sum()) ** self.power) if w.any() else np.nan
 
     def influence(self, outcomes: Outcomes) -> Floats:
-        values, share = self.per_row(outcomes), outcomes.weights / outcomes.weights.sum()
-        mean = np.sum(values * share)
+        total = outcomes.weights.sum()
+        mean = np.sum(self.per_row(outcomes) * (outcomes.weights / total))
+        return self.influence_among(mean, total, len(outcomes.actual), outcomes)
+
+    def influence_among(self, mean: float, weight: float, rows: int, some: Outcomes) -> Floats:
+        """That of some of so many rows, which have this mean and weight."""
         slope = self.power * mean ** (self.power - 1) if mean else 1.0
-        return slope * share * (values - mean) * _bessel(len(values))
+        return slope * (some.weights / weight) * (self.per_row(some) - mean) * _bessel(rows)
 
 
 @dataclass(frozen=True)
@@ -89,9 +93,13 @@ class AreaUnderCurve(Metric):
         return np.mean(parts, axis=0) if parts else np.zeros(len(outcomes.actual))
 
     def _rankings(self, outcomes: Outcomes) -> list[Ranked]:
-        present = np.unique(outcomes.actual)
-        two = len(outcomes.schema.classes) == 2
-        return [Ranked(*outcomes.against_rest(c)) for c in present[two:]] if len(present) > 1 else []
+        classes = ranked_classes(np.unique(outcomes.actual), len(outcomes.schema.classes))
+        return [Ranked(*outcomes.against_rest(c)) for c in classes]
+
+
+def ranked_classes(present: Ints, classes: int) -> Ints:
+    """The classes whose areas are averaged. Of two, one says it all."""
+    return present[int(classes == 2) :] if len(present) > 1 else present[:0]
 
 
 class Ranked:
@@ -108,19 +116,25 @@ class Ranked:
         return both[1::2], both[::2]
 
     def area(self, weights: Floats) -> float:
-        hits, others = self.totals(weights)
-        pairs = hits.sum() * others.sum()
-        return float(np.sum(hits * (np.cumsum(others) - others / 2)) / pairs) if pairs else np.nan
+        return area_of(*self.totals(weights))
 
     def influence(self, weights: Floats) -> Floats:
-        """DeLong's placement values, centred and scaled."""
-        hits, others = self.totals(weights)
-        area, count = self.area(weights), int(self.hit.sum())
-        outranks = (np.cumsum(others) - others / 2) / others.sum()
-        outranked = 1 - (np.cumsum(hits) - hits / 2) / hits.sum()
-        of_hit = (outranks - area) / hits.sum() * _bessel(count)
-        of_other = (outranked - area) / others.sum() * _bessel(len(weights) - count)
+        of_hit, of_other = placements(*self.totals(weights), int(self.hit.sum()), len(weights))
         return weights * np.where(self.hit, of_hit[self.rank], of_other[self.rank])
+
+
+def area_of(hits: Floats, others: Floats) -> float:
+    pairs = hits.sum() * others.sum()
+    return float(np.sum(hits * (np.cumsum(others) - others / 2)) / pairs) if pairs else np.nan
+
+
+def placements(hits: Floats, others: Floats, n_hits: int, n_rows: int) -> tuple[Floats, Floats]:
+    """DeLong's placement values of a hit and of another row at each score, centred and scaled."""
+    area = area_of(hits, others)
+    outranks = (np.cumsum(others) - others / 2) / others.sum()
+    outranked = 1 - (np.cumsum(hits) - hits / 2) / hits.sum()
+    of_hit = (outranks - area) / hits.sum() * _bessel(n_hits)
+    return of_hit, (outranked - area) / others.sum() * _bessel(n_rows - n_hits)
 
 
 def _bessel(count: int) -> float:

@@ -44,8 +44,11 @@ class HosmerLemeshow(Record, frozen=True):
         """Groups are (a, b] between the deciles, so that tied probabilities stay together."""
         deciles = np.linspace(0, 1, 11)
         weighted = {} if (weights == 1).all() else {"weights": weights, "method": "inverted_cdf"}
-        edges = np.unique(np.quantile(probability, deciles, **weighted))[1:-1]  # type: ignore[call-overload]
-        group = np.searchsorted(edges, probability)
+        return cls.between(np.quantile(probability, deciles, **weighted), event, probability, weights)  # type: ignore[call-overload]
+
+    @classmethod
+    def between(cls, deciles: Floats, event: Flags, probability: Floats, weights: Floats) -> HosmerLemeshow:
+        group = np.searchsorted(np.unique(deciles)[1:-1], probability)
         sums = np.array([np.bincount(group, weights * cells) for cells in (1, event, probability)])
         return cls(*(tuple(row) for row in sums[:, sums[0] > 0].tolist()))
 

@@ -9,7 +9,6 @@ import numpy as np
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, read_bytes
 
-
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 

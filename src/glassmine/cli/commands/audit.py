@@ -18,6 +18,7 @@ def audit(
     n_jobs: int | None = None,
     reading: ReadingFlags | None = None,
     columns: flags.ColumnFlags | None = None,
+    cluster: flags.ClusterFlags | None = None,
 ) -> None:
     """Describe a table and warn of what could mislead a model.
 
@@ -32,7 +33,9 @@ def audit(
     n_jobs
         Threads to use. The default is every core.
     """
-    result = gm.audit(data, target, outliers=outliers, n_jobs=n_jobs, **flags.options(reading, columns))
+    result = gm.audit(
+        data, target, outliers=outliers, n_jobs=n_jobs, **flags.options(reading, columns, cluster)
+    )
     if output is not None:
         result.save(output)
     print(result)

@@ -19,9 +19,10 @@ def evaluate(
     ] = None,
     weights: Annotated[str | None, Parameter(help="The column that holds each row's weight.")] = None,
     reading: ReadingFlags | None = None,
+    cluster: flags.Cluster = None,
 ) -> None:
     """Test a saved model on a table that holds the true answers."""
-    evaluation = gm.evaluate(model, data, weights=weights, **flags.options(reading))
+    evaluation = gm.evaluate(model, data, weights=weights, cluster=cluster, **flags.options(reading))
     if output is not None:
         evaluation.save(output)
     print(evaluation)

@@ -24,9 +24,17 @@ def predict(
     ] = (),
     explain: Annotated[bool, Parameter(help="Add each row's reason.")] = False,
     reading: ReadingFlags | None = None,
+    cluster: flags.Cluster = None,
 ) -> None:
     """Score a table: a prediction and probabilities for each row, as CSV unless told otherwise."""
     destination = data if output is None and into is not None else output
     gm.score(
-        gm.load(model), data, destination, into=into, keep=keep, explain=explain, **flags.options(reading)
+        gm.load(model),
+        data,
+        destination,
+        into=into,
+        keep=keep,
+        explain=explain,
+        cluster=cluster,
+        **flags.options(reading),
     )

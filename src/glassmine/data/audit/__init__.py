@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.notices import silenced
-from glassmine.base.threads import parallel_map
+from glassmine.base.notices import note, silenced
+from glassmine.base.words import listing
 from glassmine.data.audit import concerns
 from glassmine.data.audit.associations import associations
 from glassmine.data.audit.copies import near_copies
@@ -20,6 +20,7 @@ from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.options import Roles
 from glassmine.data.roles import for_training, is_identifier, usable
 from glassmine.data.spread import FAR, OutlierRule
+from glassmine.data.tallies import MOST_POINTS
 
 __all__ = ["DataAudit", "audit"]
 
@@ -33,35 +34,34 @@ def audit(data: Dataset, target: str | None, roles: Roles, outliers: OutlierRule
     with silenced():  # what these would say is in the warnings
         mined = usable(data, roles, keep=() if target is None else (data[target].name,))
         training, refusal = (None, []) if target is None else _training(mined, target)
-    weights = None if roles.weights is None else np.nan_to_num(data[roles.weights].cells)
-    groups = overlay(data, training, weights)
-    profiles = parallel_map(
-        lambda column: summarise(column, _role(column, mined, target, roles), groups, outliers), data.columns
-    )
+    parts_played = [_role(column, mined, target, roles) for column in data.columns]
+    profiles = summarise(data, parts_played, groups := overlay(mined, training, roles.weights), outliers)
+    if rough := [p.column.name for p in profiles if not p.exact and p.summary.role != "identifier"]:
+        note(
+            f"Over partitions, the quartiles and distinct values of a number with over {MOST_POINTS:,} are "
+            f"estimated: {listing(rough, 20)}."
+        )
     summaries = tuple(profile.summary for profile in profiles)
     relevance = () if training is None else rank_inputs(training)
     rank = {entry.column: i for i, entry in enumerate(relevance)}
     inputs = sorted((c for c in mined.columns if c.name != target), key=lambda c: rank.get(c.name, 0))
     pairs = associations(replace(mined, columns=tuple(inputs)), data.names)
-    duplicates = concerns.duplicate_rows(data, summaries)
+    duplicates = concerns.duplicate_rows(data, profiles)
     warnings = [
         *(() if training is None else leaks(training)),
         *refusal,
         *concerns.of_identifiers(summaries, data.n_rows),
         *concerns.of_duplicates(duplicates, profiles, data.n_rows),
-        *sentinels(profiles),
+        *sentinels(data, profiles),
         *near_copies(mined, pairs.strong),
         *(() if training is None else concerns.of_classes(training)),
         *concerns.of_levels(profiles),
         *concerns.of_blanks(summaries, data.n_rows),
     ]
-    incomplete = np.zeros(data.n_rows, dtype=np.bool_)
-    for column in data.columns:
-        incomplete |= column.missing
     return DataAudit(
         name=data.name,
         n_rows=data.n_rows,
-        complete_rows=data.n_rows - int(np.count_nonzero(incomplete)),
+        complete_rows=data.parts.total(_complete_rows),
         duplicate_rows=duplicates,
         target=target,
         weights=roles.weights,
@@ -74,6 +74,13 @@ def audit(data: Dataset, target: str | None, roles: Roles, outliers: OutlierRule
         association_rows=pairs.n_rows,
         association_columns=pairs.n_columns,
     )
+
+
+def _complete_rows(part: Dataset) -> int:
+    incomplete = np.zeros(part.n_rows, dtype=np.bool_)
+    for column in part.columns:
+        incomplete |= column.missing
+    return part.n_rows - int(np.count_nonzero(incomplete))
 
 
 def _training(mined: Dataset, target: str) -> tuple[TrainingSet | None, list[Concern]]:

@@ -1,7 +1,8 @@
 """Every pair of inputs at once, by matrix products. Each pair is measured on the rows that have both."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -53,11 +54,13 @@ def associations(data: Dataset, order: Sequence[str]) -> Pairs:
     most_levels = min(MOST_LEVELS, max(4, MOST_INDICATORS // max(1, len(categories))))
     widths = np.array([min(len(column.field.levels), most_levels) for column in categories], dtype=np.int64)
     rows = sample(data.n_rows, min(MOST_ROWS, MOST_CELLS // (len(numbers) + int(widths.sum()))))
+    part = picked(data, columns, rows)
+    categories, numbers = ([part[column.name] for column in some] for some in (categories, numbers))
     # Each factor of a product carries the root of the row's weight. Weights average 1, so tests count rows.
-    weights = data.row_weights()[rows]
+    weights = part.row_weights()
     root = np.sqrt(weights / weights.mean()).astype(np.float32)
-    scores, known = _scores(numbers, rows)
-    flags, starts = _indicators(categories, widths, rows), np.cumsum(widths) - widths
+    scores, known = _scores(numbers, len(rows))
+    flags, starts = _indicators(categories, widths, len(rows)), np.cumsum(widths) - widths
     squares = scores * scores * root
     for matrix in (scores, known, flags):
         matrix *= root
@@ -79,22 +82,30 @@ def sample(n_rows: int, most: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))
 
 
-def _scores(numbers: Sequence[Column], rows: Ints) -> tuple[Array, Array]:
+def picked(data: Dataset, columns: Iterable[Column], rows: Ints) -> Dataset:
+    """Some columns on some rising rows, in memory and under the same levels."""
+    some = replace(data, columns=tuple(columns), identifiers=(), excluded=())
+    if not data.in_memory:
+        return some.gathered(rows).with_each(lambda column: column.as_field(some[column.name].field))
+    return some if len(rows) == data.n_rows else some.subset(rows)
+
+
+def _scores(numbers: Sequence[Column], n_rows: int) -> tuple[Array, Array]:
     """By [column, row]: standard scores, 0 where missing, and flags of the known cells."""
-    scores, known = np.zeros((2, len(numbers), len(rows)), dtype=np.float32)
+    scores, known = np.zeros((2, len(numbers), n_rows), dtype=np.float32)
     for i, column in enumerate(numbers):
-        cells = column.cells[rows]
+        cells = column.cells
         known[i] = filled = ~np.isnan(cells)
         if filled.any():
             scores[i, filled] = standardise(cells[filled]).scores
     return scores, known
 
 
-def _indicators(categories: Sequence[Column], widths: Ints, rows: Ints) -> Array:
+def _indicators(categories: Sequence[Column], widths: Ints, n_rows: int) -> Array:
     """By [level, row], for the commonest levels of each column in turn."""
-    flags, start = np.empty((widths.sum(), len(rows)), dtype=np.float32), 0
+    flags, start = np.empty((widths.sum(), n_rows), dtype=np.float32), 0
     for column, width in zip(categories, widths, strict=True):
-        codes = column.cells[rows]
+        codes = column.cells
         counts = np.bincount(codes + 1, minlength=len(column.field.levels) + 1)[1:]
         flags[start : start + width] = codes == np.argsort(-counts, kind="stable")[:width, None]
         start += width

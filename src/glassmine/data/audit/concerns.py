@@ -9,8 +9,10 @@ import polars as pl
 from glassmine.base.words import counted, joined, listing, quoted
 from glassmine.data.audit.results import Concern, Summary
 from glassmine.data.audit.summaries import MOST_LEVELS, Profile, nameable
+from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.kinds import differing_in_case
+from glassmine.data.tallies import count_distinct
 
 RARE_ROWS = 10  # with fewer, half of an equal share is already rare
 RARE_SHARE = 0.1  # of the share that a class would have if all were equal
@@ -35,24 +37,38 @@ def of_identifiers(summaries: Sequence[Summary], n_rows: int) -> Iterator[Concer
             )
 
 
-def duplicate_rows(data: Dataset, summaries: Sequence[Summary]) -> int:
+def duplicate_rows(data: Dataset, profiles: Sequence[Profile]) -> int:
     """How many rows equal an earlier one in every column."""
-    varied = sorted(summaries, key=lambda column: -column.distinct)
-    if data.n_rows == 0 or not varied or varied[0].distinct == data.n_rows:
+    varied = sorted((profile.summary for profile in profiles), key=lambda column: -column.distinct)
+    counted_well = (p.summary for p in profiles if p.exact or p.column.counts_from is not None)
+    if data.n_rows == 0 or not varied or any(column.distinct == data.n_rows for column in counted_well):
         return 0
+    if not data.in_memory:
+        return data.n_rows - count_distinct(data.parts.map(lambda part: _hashes(part.columns).to_numpy()))
     # A few varied columns tell most rows apart; only the others are compared in full.
-    keys = pl.DataFrame([data[column.name].cells + 0 for column in varied[:4]], orient="col").hash_rows()
+    keys = _hashes([data[column.name] for column in varied[:4]])
     if keys.n_unique() == data.n_rows:
         return 0
     rows = np.flatnonzero(keys.is_duplicated().to_numpy())
     return len(rows) - pl.DataFrame([column.cells[rows] for column in data.columns], orient="col").n_unique()
 
 
+def _hashes(columns: Sequence[Column]) -> pl.Series:
+    return pl.DataFrame([column.cells + 0 for column in columns], orient="col").hash_rows()
+
+
+def _coincidence(profile: Profile, n_rows: int) -> float:
+    """The chance that two rows agree in a column."""
+    if not profile.exact:
+        return 1 / profile.summary.distinct
+    return float(np.sum((np.append(profile.counts, profile.summary.missing) / n_rows) ** 2))
+
+
 def of_duplicates(count: int, profiles: Sequence[Profile], n_rows: int) -> Iterator[Concern]:
     """Silent when the columns have so few values that rows are bound to coincide."""
     if count == 0:
         return
-    alike = math.prod(float(np.sum((np.append(p.counts, p.summary.missing) / n_rows) ** 2)) for p in profiles)
+    alike = math.prod(_coincidence(p, n_rows) for p in profiles)
     if count > 10 * alike * math.comb(n_rows, 2):
         coarse = all(profile.summary.distinct <= 2 * MOST_LEVELS for profile in profiles)
         yield Concern(
@@ -67,7 +83,7 @@ def of_duplicates(count: int, profiles: Sequence[Profile], n_rows: int) -> Itera
 def of_classes(data: TrainingSet) -> Iterator[Concern]:
     if data.schema.regression:
         return
-    counts, name = np.bincount(data.target.cells), data.target.name
+    counts, name = data.target.tally()[1], data.target.name
     shares = data.class_weights() / data.class_weights().sum()
     rare = np.flatnonzero(shares * len(counts) < np.where(counts < RARE_ROWS, 0.5, RARE_SHARE))
     if len(rare):

@@ -6,7 +6,7 @@ import numpy as np
 
 from glassmine.base.arrays import Array
 from glassmine.base.words import listing
-from glassmine.data.audit.associations import MOST_ROWS, sample
+from glassmine.data.audit.associations import MOST_ROWS, picked, sample
 from glassmine.data.audit.relevance import cross, effect
 from glassmine.data.audit.results import Association, Concern
 from glassmine.data.column import Column
@@ -19,11 +19,14 @@ FEWEST_ROWS = 20
 
 def near_copies(data: Dataset, pairs: Sequence[Association]) -> Iterator[Concern]:
     """One warning for each family of columns that follow from one another."""
-    rows = sample(data.n_rows, MOST_ROWS)
+    if not (pairs := [pair for pair in pairs if abs(pair.value) >= ALIKE]):
+        return
+    named = {name for pair in pairs for name in (pair.left, pair.right)}
+    data = picked(data, (c for c in data.columns if c.name in named), sample(data.n_rows, MOST_ROWS))
     family: dict[str, list[str]] = {}
     for pair in pairs:
         left, right = (family.get(name, [name]) for name in (pair.left, pair.right))
-        if abs(pair.value) >= ALIKE and left is not right and _alike(data[pair.left], data[pair.right], rows):
+        if left is not right and _alike(data[pair.left], data[pair.right]):
             family |= dict.fromkeys(left + right, left + right)
     families: dict[str, list[str]] = {}
     for name in data.names:
@@ -40,10 +43,10 @@ def ranked(values: Array) -> Column:
     return Column(Field("rank", "numeric"), (np.cumsum(counts) - counts / 2)[codes])
 
 
-def _alike(one: Column, other: Column, rows: Array) -> bool:
+def _alike(one: Column, other: Column) -> bool:
     """A strong association is not enough: one wild row makes it, and so does a town within its country."""
-    either = np.count_nonzero(~(one.missing[rows] & other.missing[rows]))
-    rows = rows[~(one.missing[rows] | other.missing[rows])]
+    either = np.count_nonzero(~(one.missing & other.missing))
+    rows = np.flatnonzero(~(one.missing | other.missing))
     if len(rows) < max(FEWEST_ROWS, either / 2):
         return False
     if not one.field.categorical and not other.field.categorical:

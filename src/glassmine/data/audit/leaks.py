@@ -9,7 +9,7 @@ import numpy as np
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.threads import parallel_map
 from glassmine.base.words import quoted
-from glassmine.data.audit.associations import sample
+from glassmine.data.audit.associations import picked, sample
 from glassmine.data.audit.copies import FEWEST_ROWS, ranked
 from glassmine.data.audit.relevance import cross, effect
 from glassmine.data.audit.results import Concern
@@ -27,14 +27,14 @@ def leaks(data: TrainingSet) -> list[Concern]:
     if data.n_rows < FEWEST_ROWS:
         return []
     if data.schema.regression:
-        rows = sample(data.n_rows, MOST_ROWS)
-        target = data.target.take(rows)
+        *inputs, target = picked(data, data.columns, sample(data.n_rows, MOST_ROWS)).columns
         ranks = ranked(target.cells)
-        found = parallel_map(lambda column: _gives_number(column.take(rows), target, ranks), data.inputs)
+        found = parallel_map(lambda column: _gives_number(column, target, ranks), inputs)
     else:
-        rows, stands_for = _by_class(data.target.cells)
-        classes = data.target.cells[rows]
-        found = parallel_map(lambda column: _gives_class(column.take(rows), classes, stands_for), data.inputs)
+        rows, shares = _by_class(data)
+        *inputs, target = picked(data, data.columns, rows).columns
+        stands_for = shares[target.cells]
+        found = parallel_map(lambda column: _gives_class(column, target.cells, stands_for), inputs)
     return [
         Concern(
             "leak",
@@ -47,15 +47,28 @@ def leaks(data: TrainingSet) -> list[Concern]:
     ]
 
 
-def _by_class(classes: Array) -> tuple[Ints, Floats]:
-    """A sample that keeps rare classes whole, and how many rows each of its rows stands for."""
-    sizes = np.bincount(classes)
-    kept = np.minimum(sizes, MOST_ROWS // len(sizes)) if len(classes) > MOST_ROWS else sizes
-    members = np.split(np.argsort(classes.astype(np.int16), kind="stable"), np.cumsum(sizes)[:-1])
-    rows = np.concatenate(
-        [own[sample(len(own), most)] for own, most in zip(members, kept.tolist(), strict=True)]
+def _by_class(data: TrainingSet) -> tuple[Ints, Floats]:
+    """A sample that keeps rare classes whole, and how many rows each of a class's rows stands for."""
+    counts = np.array(data.parts.each(lambda part: part.target.tally()[1]))
+    sizes, before = counts.sum(axis=0), np.cumsum(counts, axis=0) - counts
+    kept = np.minimum(sizes, MOST_ROWS // len(sizes)) if data.n_rows > MOST_ROWS else sizes
+    ranks = list(map(sample, sizes.tolist(), kept.tolist(), strict=True))
+    # For each part, the places of its chosen rows when its rows are sorted by class.
+    places = [
+        np.concatenate(
+            [
+                own[(own >= low) & (own < low + n)] - low + start
+                for own, low, n, start in zip(ranks, lows, held, np.cumsum(held) - held, strict=True)
+            ]
+        )
+        for lows, held in zip(before, counts, strict=True)
+    ]
+    found = data.parts.beside(places).each(
+        lambda pair: np.argsort(pair[0].target.cells.astype(np.int16), kind="stable")[pair[1]]
     )
-    return rows, (sizes / kept)[classes[rows]]
+    return np.sort(
+        np.concatenate([rows + start for rows, start in zip(found, data.starts, strict=True)])
+    ), sizes / kept
 
 
 def _gives_class(column: Column, classes: Array, stands_for: Floats) -> str | None:

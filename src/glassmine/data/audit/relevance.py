@@ -11,6 +11,7 @@ from glassmine.base.threads import parallel_map
 from glassmine.data.audit.results import Measure, Relevance
 from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.schema import Field
 from glassmine.data.spread import standardise
 
 
@@ -35,9 +36,65 @@ class Cells(NamedTuple):
     counts: Floats
 
 
+class Pair(NamedTuple):
+    """A few weighted rows that stand for many: they have the same counts, means and (co)variances."""
+
+    one: Array
+    other: Array
+    weights: Floats
+
+    @staticmethod
+    def of(one: Column, other: Column, weights: Floats) -> Pair:
+        known = np.ones(len(weights), dtype=np.bool_)
+        for column in (one, other):
+            known &= column.field.categorical or ~column.missing
+        return Pair(one.cells[known], other.cells[known], weights[known])._condensed()
+
+    def joined(self, later: Pair) -> Pair:
+        return Pair._make(map(np.append, self, later, strict=True))._condensed()
+
+    def effect(self, one: Field, other: Field) -> Effect:
+        return effect(Column(one, self.one), Column(other, self.other), self.weights)
+
+    def _condensed(self) -> Pair:
+        one, other, weights = self
+        if len(weights) <= 4:
+            return self
+        if one.dtype.kind == other.dtype.kind == "i":
+            rows, columns, counts = cross(one + 1, other + 1, weights)
+            return Pair(rows - 1, columns - 1, counts)
+        if other.dtype.kind == "i":
+            second, first, weights = Pair(other, one, weights)._condensed()
+            return Pair(first, second, weights)
+        y = standardise(other)
+        if one.dtype.kind == "i":  # two rows for each category, a standard deviation either side of its mean
+            codes, place = np.unique(one, return_inverse=True)
+            sizes = np.bincount(place, weights)
+            means = np.bincount(place, weights * y.scores) / sizes
+            sds = np.sqrt(np.bincount(place, weights * (y.scores - means[place]) ** 2) / sizes)
+            return Pair(
+                np.tile(codes, 2), y.mean + y.sd * np.append(means - sds, means + sds), np.tile(sizes / 2, 2)
+            )
+        x = standardise(one)  # two rows on each principal axis
+        scores = np.array([x.scores, y.scores])
+        variances, axes = np.linalg.eigh(np.cov(scores, aweights=weights, bias=True))
+        arms = axes * np.sqrt(2 * np.maximum(variances, 0))
+        points = np.average(scores, axis=1, weights=weights)[:, None] + np.hstack([arms, -arms])
+        return Pair(x.mean + x.sd * points[0], y.mean + y.sd * points[1], np.full(4, weights.sum() / 4))
+
+
 def rank_inputs(data: TrainingSet) -> tuple[Relevance, ...]:
     """Most significant first. A missing category is a level of its own; a missing number is left out."""
-    effects = parallel_map(lambda column: effect(column, data.target, data.weights), data.inputs)
+    if data.in_memory:
+        effects = parallel_map(lambda column: effect(column, data.target, data.weights), data.inputs)
+    else:
+        pairs = data.parts.combine(
+            lambda part: [Pair.of(column, part.target, part.row_weights()) for column in part.inputs],
+            lambda one, other: list(map(Pair.joined, one, other, strict=True)),
+        )
+        effects = [
+            pair.effect(c.field, data.target.field) for c, pair in zip(data.inputs, pairs, strict=True)
+        ]
     measures, *numbers = zip(*effects, strict=True)
     log_p = log_p_values(np.array(measures) == "V", *(np.array(values) for values in numbers))
     adjusted = holm(log_p)

@@ -7,12 +7,15 @@ as a blood pressure of 0 is; or when it turns up in the very rows where such a z
 import datetime as dt
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from glassmine.base.arrays import Ints
 from glassmine.base.words import counted, exact, quoted
 from glassmine.data.audit.results import Concern
 from glassmine.data.audit.summaries import Profile
+from glassmine.data.dataset import Dataset
 from glassmine.data.schema import EPOCH, value_text
 
 _NINES = re.compile(r"-?9+[78]?(\.9+)?|-?8{3,}|-?7{3,}")
@@ -21,11 +24,21 @@ _DAYS = [(1, 1, 1), (1753, 1, 1), (1899, 12, 30), (1899, 12, 31), (1900, 1, 1), 
 _EMPTY_DATES = {(dt.datetime(*day) - EPOCH).days for day in _DAYS}
 
 
-def sentinels(profiles: Sequence[Profile]) -> Iterator[Concern]:
+def sentinels(data: Dataset, profiles: Sequence[Profile]) -> Iterator[Concern]:
     profiles = [profile for profile in profiles if profile.summary.role in ("input", "target")]
     cut_off = [profile for profile in profiles if _zero_is_cut_off(profile)]
     impossible = [profile for profile in cut_off if _zero_is_far(profile)]
-    zeros = {p.column.name for p in cut_off if any(p is q or _zero_follows(p, q) for q in impossible)}
+    names, suspects = [[p.column.name for p in some] for some in (cut_off, impossible)]
+    both = (
+        data.parts.total(partial(_zeros_in_both, names, suspects))
+        if impossible
+        else np.empty((len(cut_off), 0))
+    )
+    zeros = {
+        p.column.name
+        for p, counts in zip(cut_off, both, strict=True)
+        if any(p is q or _zero_follows(p, q, count) for q, count in zip(impossible, counts, strict=True))
+    }
     for profile in profiles:
         field = profile.column.field
         if field.categorical:
@@ -92,9 +105,13 @@ def _zero_is_far(profile: Profile) -> bool:
     return bool(profile.counts[0] <= running[-1] / 4 and low > 1.5 * (high - low) and rest[0] >= middle / 5)
 
 
-def _zero_follows(profile: Profile, suspect: Profile) -> bool:
+def _zeros_in_both(names: Sequence[str], suspects: Sequence[str], part: Dataset) -> Ints:
+    rows = [np.flatnonzero(part[suspect].cells == 0) for suspect in suspects]
+    return np.array([[np.count_nonzero(part[name].cells[own] == 0) for own in rows] for name in names])
+
+
+def _zero_follows(profile: Profile, suspect: Profile, both: int) -> bool:
     """Whether nearly all the suspect's zeros are zeros here too, and chance does not explain it."""
-    both = np.count_nonzero(profile.column.cells[suspect.column.cells == 0] == 0)
     return bool(
         both >= 0.9 * suspect.counts[0] and both * np.log10(profile.counts[0] / profile.counts.sum()) < -4
     )

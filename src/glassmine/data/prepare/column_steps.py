@@ -204,7 +204,7 @@ class Outliers(OnColumns, frozen=True):
             ordered = np.sort(column.cells[~column.missing])
             if len(ordered) == 0:
                 continue
-            low, high = limits(ordered, standardise(ordered), self.rule, far)
+            low, high = limits(ordered, *standardise(ordered)[:2], self.rule, far)
             if not -math.inf < low < high < math.inf:
                 continue
             outside = (column.cells < low) | (column.cells > high)
