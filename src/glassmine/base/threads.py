@@ -12,6 +12,8 @@ from numbers import Integral
 from glassmine.base.context import holding
 from glassmine.base.errors import GlassmineError
 
+_TRIED = 2  # threads in the trial of `paced_map`
+
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
@@ -68,3 +70,21 @@ def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R
             return [future.result() for future in futures]
         finally:
             abandoned.set()
+
+
+def paced_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """``parallel_map`` for many short jobs that are alike, which takes threads only if a trial shows a gain.
+
+    Jobs that are mostly Python are slower side by side than in turn, as they fight for the interpreter.
+    """
+    work, width = list(items), min(thread_count(), _TRIED)
+    if width == 1 or len(work) < 3 * width + 2:
+        return parallel_map(function, work)
+    results, seconds = list[R](), []
+    for size in (1, 1, width):  # the first may have to import or compile
+        start = time.perf_counter()
+        with threads(size):
+            results += parallel_map(function, work[len(results) :][:size])
+        seconds.append((time.perf_counter() - start) / size)
+    with threads(None if seconds[2] < min(seconds[:2]) else 1):
+        return results + parallel_map(function, work[len(results) :])

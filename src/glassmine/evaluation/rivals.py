@@ -1,5 +1,6 @@
 """Any scikit-learn estimator as a contestant."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,10 @@ from glassmine.data.prepare.learning import Preparation, learn
 from glassmine.data.prepare.population import Plan
 from glassmine.data.schema import Field, Schema
 from glassmine.forms.form import Prediction, decide
+
+# scikit-learn imports pandas on first use, and another fold's thread would find it half loaded.
+with suppress(ImportError):
+    import pandas  # noqa: F401
 
 
 @dataclass(frozen=True)

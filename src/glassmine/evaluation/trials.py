@@ -11,7 +11,7 @@ import numpy as np
 
 from glassmine.base.notices import silenced
 from glassmine.base.pool import current_pool
-from glassmine.base.threads import parallel_map, threads
+from glassmine.base.threads import paced_map, parallel_map, threads
 from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.roles import is_constant
@@ -21,6 +21,7 @@ from glassmine.evaluation.validation import Plan, Split
 from glassmine.forms.form import Prediction, decide
 
 BLANKED = 0.1  # the share of input cells hidden to measure robustness
+SMALL_CELLS = 200_000  # a fit on fewer may be mostly Python
 
 
 class Predictor(Protocol):
@@ -111,8 +112,9 @@ class Arena:
 
     def trial(self, contestants: Sequence[Contestant], done: Callable[[float], None]) -> Trial:
         """``contestants`` has one for each of ``jobs``. ``done`` hears of each fit."""
+        each = paced_map if self.whole.n_rows * len(self.whole.inputs) <= SMALL_CELLS else parallel_map
         with threads(None if self.whole.in_memory else 1):  # one fit over partitions keeps every worker busy
-            return _trial(parallel_map(lambda job: _told(self._job(job), done), enumerate(contestants)))
+            return _trial(each(lambda job: _told(self._job(job), done), enumerate(contestants)))
 
     def _job(self, job: tuple[int, Contestant]) -> Fold | Predictor:
         split, contestant = self.jobs[job[0]], job[1]

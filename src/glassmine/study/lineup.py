@@ -16,10 +16,10 @@ type Methods = str | Sequence[Any] | Mapping[str, Any] | None
 
 # Quickest first, so that a time limit drops the slowest.
 USUAL = ("cart", "c50", "c50-rules", "logistic", "linear", "c50-boost", "mlp", "mlp-rules")
-EXTRACTED_CELLS = (
-    1_000_000  # in a larger table, training a second network for its rules is not worth the wait
-)
-TRIALS = ((3_000_000, 50), (30_000_000, 20), (math.inf, 10))  # of boosting, by the most cells
+# In a larger table, training a second network for its rules is not worth the wait.
+EXTRACTED_CELLS = 1_000_000
+# Of boosting, by the most cells. Small tables gain nothing from more, and large ones would take too long.
+TRIALS = ((30_000, 20), (3_000_000, 50), (30_000_000, 20), (math.inf, 10))
 
 
 class Entry(NamedTuple):
