@@ -10,7 +10,7 @@ from glassmine import GlassmineError
 from glassmine.base import tails, words
 from glassmine.base.files import replacing, write_files
 from glassmine.base.notices import collected, note, silenced
-from glassmine.base.threads import checkpoint, deadline, parallel_map, thread_count, threads
+from glassmine.base.threads import checkpoint, deadline, paced_map, parallel_map, thread_count, threads
 
 
 def test_tails_match_r_where_a_float_underflows():
@@ -83,3 +83,9 @@ def test_notices_are_printed_once_and_can_be_silenced(caplog):
             note("two")
     assert [notice.text for notice in heard] == ["one"]
     assert caplog.messages == ["Note: one"]
+
+
+@pytest.mark.parametrize("count", [0, 3, 40])
+def test_paced_jobs_keep_their_order(count):
+    with threads(2):
+        assert paced_map(str, range(count)) == list(map(str, range(count)))

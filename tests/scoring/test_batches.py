@@ -10,6 +10,7 @@ import samples
 from polars.testing import assert_frame_equal
 
 import glassmine as gm
+from glassmine.base.notices import collected
 from glassmine.data.options import Reading
 from glassmine.data.sources import delimited, parquet
 
@@ -139,3 +140,13 @@ def test_the_result_may_not_replace_or_join_its_input(model, tmp_path):
     for data, output in ((tmp_path / "a.parquet",) * 2, (tmp_path, tmp_path / "b.parquet")):
         with pytest.raises(gm.GlassmineError, match="Choose another"):
             gm.score(model, data, output)
+
+
+def test_maps_and_extracted_rules_remember_their_training_ranges(tmp_path):
+    iris = gm.datasets.iris().to_frame()
+    longer = iris.with_columns(pl.selectors.numeric() + 100)
+    extracted = gm.extract_rules(gm.fit(iris, "class", "mlp"), iris)
+    for model in (extracted, gm.som(iris.drop("class")).model):
+        with collected() as said:
+            gm.score(model, longer, tmp_path / "scores.csv")
+        assert any("outside the training range" in notice.text for notice in said)

@@ -11,6 +11,7 @@ import pytest
 from samples import reference, table
 from scipy import optimize, special, stats
 
+import glassmine as gm
 from glassmine.api.calls import task
 from glassmine.base.tails import log_chi_square_tail, log_f_tail
 from glassmine.learners.trees import chaid, chaid_kernels, exhaustive_chaid
@@ -168,3 +169,11 @@ def test_merging_is_that_of_a_slow_twin(seed):
         groups.remove(other)
     ways = unmerged(graded(counts).cast(pl.String), alpha_merge=0.3).ways[0, 1:]
     assert [np.flatnonzero(ways == way).tolist() for way in range(len(groups))] == list(map(sorted, groups))
+
+
+@pytest.mark.parametrize("method", ["chaid", "quest"])
+def test_heavy_weights_are_said_to_count_as_cases(method):
+    iris = gm.datasets.iris().to_frame()
+    for weight, said in ((1000, True), (1, False)):
+        model = gm.fit(iris.with_columns(w=weight), "class", method, weights="w")
+        assert any("a number of cases, 1,000 a row" in notice.text for notice in model.notices) == said

@@ -12,7 +12,7 @@ from glassmine.api.calls import refuse_leftovers
 from glassmine.api.model import Model, load
 from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.notices import collected
+from glassmine.base.notices import collected, silenced
 from glassmine.base.threads import threads
 from glassmine.base.words import counted, quoted
 from glassmine.data.column import Column
@@ -223,6 +223,8 @@ def extract_rules(
     result = Fitted(
         rules, METHOD.name, METHOD.title, settings, rows.n_rows, (*fitted.notices, *notices), kept
     )
+    with silenced():
+        result = result.profiled(read_as(table, result.needed(), how))
     return Extraction(result, subject, tuple(path), tuple(replaced))
 
 

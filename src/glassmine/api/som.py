@@ -186,5 +186,5 @@ def som(data: Source, *, n_jobs: int | None = None, **settings: Any) -> Map:
         msgspec.to_builtins(chosen),
         rows.n_rows,
         (*table.notices, *notices),
-    )
+    ).profiled(rows)
     return Map(Model(fitted), found, table.name)

@@ -21,7 +21,7 @@ from glassmine.learners.trees.binned import Binning, Bins, binned_stock, with_re
 from glassmine.learners.trees.chaid_splits import ChaidSplitter, Merging
 from glassmine.learners.trees.growth import grow
 from glassmine.learners.trees.settings import Limits, TreeSettings
-from glassmine.learners.trees.significance import Level, SizesFirst, case_weight
+from glassmine.learners.trees.significance import Level, SizesFirst, case_weight, note_counts
 from glassmine.learners.trees.softening import SoftCuts, Softened
 
 LEAF_SHARE, SMALLEST_LEAF, LARGEST_LEAF = 0.02, 5, 50  # the default of `min_leaf`
@@ -63,7 +63,8 @@ class MergingSettings(ChaidSettings, frozen=True, kw_only=True):
 
 def fit(data: TrainingSet, settings: ChaidSettings) -> Tree:
     """Settings without ``alpha_merge`` ask for exhaustive merging."""
-    unit = case_weight(mean_weight(data))
+    unit = case_weight(mean := mean_weight(data))
+    note_counts(mean)
     (stock, cuts), splitter = (
         binned_stock(data, settings.bins, settings.binning, unit),
         chaid_splitter(data, settings),

@@ -15,6 +15,7 @@ from msgspec import Meta
 from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
+from glassmine.learners.coding import mean_weight
 from glassmine.learners.method import Method
 from glassmine.learners.trees import quest_kernels as kernels
 from glassmine.learners.trees import quest_summed
@@ -22,7 +23,7 @@ from glassmine.learners.trees.chaid_kernels import log_tails
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.pruned import BinarySettings, PrunedSplitter, fit_pruned
-from glassmine.learners.trees.significance import Level, SizesFirst, case_weight
+from glassmine.learners.trees.significance import Level, SizesFirst, case_weight, note_counts
 from glassmine.learners.trees.softening import Softened
 from glassmine.learners.trees.summed import SummedFrontier
 
@@ -130,6 +131,7 @@ def fit(data: TrainingSet, settings: QuestSettings) -> Tree:
         f"no input is significant at `alpha_split` = {settings.alpha_split:g}, shared among the tests, "
         "and can be cut within `min_split` and `min_leaf`"
     )
+    note_counts(mean_weight(data))
     scores = level_scores(data) if settings.score_levels == "once" else {}
     return fit_pruned(data, settings, partial(QuestSplitter, scores=scores), why_bare=why)
 

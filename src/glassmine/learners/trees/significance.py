@@ -6,6 +6,8 @@ import numpy as np
 from msgspec import Meta
 
 from glassmine.base.arrays import Floats, Ints
+from glassmine.base.notices import note
+from glassmine.base.words import rounded
 
 Level = Annotated[float, Meta(gt=0, le=1)]
 SizesFirst = Annotated[
@@ -14,11 +16,21 @@ SizesFirst = Annotated[
 ]
 
 TIE = 1e-9  # relative
+HEAVY = 1.1  # a mean weight
 
 
 def case_weight(mean_weight: float) -> float:
     """The weight that counts as one case: 1, unless the weights average less and so cannot be counts."""
     return min(float(mean_weight), 1.0)
+
+
+def note_counts(mean_weight: float) -> None:
+    """Heavy weights are either counts or a survey's, and only the user knows which."""
+    if mean_weight >= HEAVY:
+        note(
+            f"The tests take each weight as a number of cases, {rounded(mean_weight)} a row on average. If they "
+            "are a survey's weights, divide them by that, or splits will look more significant than they are."
+        )
 
 
 def most_significant(log_p: Floats) -> Ints:
