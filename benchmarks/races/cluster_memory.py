@@ -1,11 +1,10 @@
-"""`mine` on a table three times the memory of its two workers. The race takes minutes."""
+"""`mine` on a table three times the memory of its two workers. It takes up to an hour, and is not a race for time."""
 
 import subprocess
 import sys
-import time
 
 from benchmarks.clusters import folder, two_workers
-from benchmarks.harness import Figure, duration
+from benchmarks.harness import Figure
 
 LIMIT = 600_000_000  # bytes of each worker
 ROWS, FILES, COLUMNS = 15_000_000, 30, 31
@@ -21,19 +20,18 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
 
 
 def mined(client, home):
-    """The seconds and the peak memory of a client of its own."""
-    start, command = time.perf_counter(), [sys.executable, "-c", CLIENT, home, client.scheduler.address]
-    peak = int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    return time.perf_counter() - start, peak
+    """The peak memory of a client of its own."""
+    command = [sys.executable, "-c", CLIENT, home, client.scheduler.address]
+    return int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def run():
     short, long = folder(2_000_000, 4), folder(ROWS, FILES)
     with two_workers(LIMIT) as client:
-        (_, few), (seconds, many) = mined(client, short), mined(client, long)
+        few, many = mined(client, short), mined(client, long)
     times = ROWS * COLUMNS * 8 / (2 * LIMIT)
     what = f"`mine` on {ROWS:,} × 30, as float64 {times:.1f} times the workers' {2 * LIMIT / 1e9:g} GB"
-    yield Figure(what, f"finished in {duration(seconds)}", "finishes, at 3 times", times >= 3)
+    yield Figure(what, "finished", "finishes, at 3 times", times >= 3)
     measured = f"{few / 1e6:.0f} MB and {many / 1e6:.0f} MB"
     yield Figure(
         f"The client's peak on 2,000,000 and on {ROWS:,} rows",

@@ -13,7 +13,7 @@ from scipy import stats
 
 import glassmine as gm
 from glassmine.logic.condition import Interval
-from glassmine.search import walk
+from glassmine.search import cover_kernels, walk
 from glassmine.search.covers import Covers, categorise
 
 IRIS, CREDIT = samples.table("iris"), samples.table("credit")
@@ -258,3 +258,19 @@ def test_the_size_is_stated_first_and_ctrl_c_ends_a_long_search():
 def test_refusals(task, message):
     with pytest.raises(gm.GlassmineError, match=message):
         gm.guha(CREDIT, task, target="class")
+
+
+def test_padding_is_a_clause_of_its_own_beside_spare_strings():
+    strings, stack = (
+        np.array([[0b0011], [0b0110], [0], [0], [0b1111]], np.uint64),
+        np.zeros((3, 1), np.uint64),
+    )
+    stack[0], clause = strings[-1], np.array([0, 1, -1], np.int32)
+    for depth in range(2):  # interpreted, so that every index is checked
+        cover_kernels._add_literal.py_func(strings, clause, np.array([[0, -1]]), 0, depth, stack, 0, 1)
+    assert stack[2, 0] == 0b0011
+
+
+def test_a_misspelt_mode_for_missing_values_is_not_taken_for_a_marker():
+    with pytest.raises(gm.GlassmineError, match="secured"):
+        gm.guha(gm.datasets.iris(), target="class", missing="secure")

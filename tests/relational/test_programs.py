@@ -276,3 +276,9 @@ def test_the_commands_show_and_export_a_saved_program(cli):
     query = cli("export", saved, "--to", "sql", "--dialect", "duckdb", "--target", "ancestor").out
     assert query.strip() == program.to_sql("ancestor", "duckdb").strip()
     assert "A program goes --to sql" in cli("export", saved, "--to", "pmml").err
+
+
+def test_the_end_of_the_answers_is_no_consent(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO(""))
+    done = cli("induce", FAMILY, "-t", "mother", "-b", "parent", "--interactive")
+    assert done.status == 2 and "answers ended" in done.err

@@ -109,3 +109,11 @@ def test_fitness_is_plotted_by_generation(method, tmp_path):
 def test_other_rule_sets_have_no_fitness_to_plot():
     with pytest.raises(gm.GlassmineError, match="Only pittsburgh and michigan"):
         fit("iris", "cn2").plot(kind="fitness")
+
+
+def test_the_first_generation_may_come_from_a_model():
+    iris = gm.datasets.iris()
+    for source in (gm.fit(iris, "class", "cn2"), gm.fit(iris, "class", "cart")):
+        given = (source, str(source if source.method == "cn2" else source.rules()))
+        one, other = (str(gm.fit(iris, "class", "pittsburgh", start=start)) for start in given)
+        assert one == other

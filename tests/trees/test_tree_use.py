@@ -205,3 +205,11 @@ def test_scoring_a_small_file_does_not_load_numba(tmp_path):
     gm.fit(table("vote"), table("vote").columns[-1], "c50").save(tmp_path / "model.json")
     script = "import sys, glassmine as gm; gm.load(sys.argv[1]).explain(sys.argv[2]); sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", script, tmp_path / "model.json", path("vote")], check=True)
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "target"),
+    [("id3", "iris", "class"), ("c45", "mushroom", "class"), ("sdr-tree", "iris", "petal_width")],
+)
+def test_a_split_too_wide_for_max_rules_gives_way_to_a_narrower_one(method, name, target):
+    assert [gm.fit(table(name), target, method, max_rules=most).size for most in (2, 3)] == [2, 3]

@@ -7,6 +7,7 @@ from glassmine.api.model import Model
 from glassmine.base.notices import announce, note
 from glassmine.base.pool import current_pool
 from glassmine.data.read import Source
+from glassmine.forms.ruleset import RuleSet
 from glassmine.learners.pipeline import Pipeline
 from glassmine.learners.registry import find_method
 
@@ -29,6 +30,8 @@ def fit(
     3
     """
     chosen = find_method(method)
+    if isinstance(start := settings.get("start"), Model):
+        settings["start"] = str(start if isinstance(start.form, RuleSet) else start.rules())
     with running(n_jobs, cluster):
         job = task(data, target, settings, [chosen])
         pipeline, pool = Pipeline(chosen, chosen.configure(settings), job.steps), current_pool()

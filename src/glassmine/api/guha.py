@@ -1,5 +1,6 @@
 """GUHA from Python."""
 
+import difflib
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, get_args
@@ -8,7 +9,7 @@ from msgspec import structs
 
 from glassmine.api.calls import for_many_fits, opened, refuse_leftovers, running
 from glassmine.api.findings import Findings
-from glassmine.base.errors import GlassmineError
+from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.files import PathLike
 from glassmine.base.notices import collected, logger, note, warn
 from glassmine.base.words import counted, quoted
@@ -77,6 +78,8 @@ def _task(entries: dict[str, Any], settings: dict[str, Any]) -> Task:
     mode = mode[0] if isinstance(mode, tuple | list) and len(mode) == 1 else mode
     if isinstance(mode, str) and mode in get_args(Missing):  # any other value marks missing cells
         entries["missing"], settings["missing"] = mode, None
+    elif isinstance(mode, str) and difflib.get_close_matches(mode.lower(), get_args(Missing)):
+        raise unknown("mode for missing values", mode, get_args(Missing))
     given = {name: settings.pop(name, None) for name in Task.__struct_fields__ if name != "missing"}
     quantifiers = {name: settings.pop(name, None) for name in BUILDERS}
     quantifiers["cover"] = settings.pop("min_leaf", None) or quantifiers["cover"]

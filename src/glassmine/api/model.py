@@ -206,7 +206,7 @@ class Model:
         title = self.fitted.title
         size = "" if self.size is None else f"{counted(self.size, *self.form.size_unit)}, "
         return (
-            f"{title[0].upper()}{title[1:]} for {quoted(self.schema.target.name)}: "
+            f"{title[:1].upper()}{title[1:]} for {quoted(self.schema.target.name)}: "
             f"{size}fitted on {counted(self.fitted.n_rows, 'row')}"
         )
 

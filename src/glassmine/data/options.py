@@ -74,7 +74,7 @@ class Roles:
 
     @property
     def excluded(self) -> list[str]:
-        return list(_several(self.exclude))
+        return list(map(str, _several(self.exclude)))
 
 
 def option_names() -> list[str]:

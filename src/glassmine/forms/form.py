@@ -57,7 +57,7 @@ class Form(
 
     def rules(self) -> Rules:
         raise GlassmineError(
-            f"A {type(self).__name__.lower()} model is not made of rules. Print it, or fit a tree for rules."
+            f"This {type(self).__name__.lower()} model is not made of rules. Print it, or fit a tree for rules."
         )
 
     def check(self) -> None:

@@ -96,7 +96,7 @@ def _add_literal(
     """``stack[depth + 1]`` becomes the cover of the first ``depth + 1`` literals of cedent ``i``."""
     literal = cedents[i, depth] if cedents[i, depth] >= 0 else len(strings) - 1
     opened = depth
-    while opened > 0 and clause[cedents[i, opened - 1]] == clause[literal]:
+    while opened > 0 and clause[cedents[i, opened - 1]] == clause[cedents[i, depth]]:
         opened -= 1
     new, old, before, string = stack[depth + 1], stack[depth], stack[opened], strings[literal]
     if opened == depth:

@@ -23,7 +23,10 @@ def encode_model(fitted: Fitted) -> bytes:
 
 def load_model(path: PathLike) -> Fitted:
     fitted = Fitted(**vars(documents.load(path, "model", VERSION, _shape())))
+    schema = fitted.form.schema
     try:
+        if any(field.levels and not field.categorical for field in (*schema.inputs, schema.target)):
+            raise ValueError("a number has levels")
         fitted.form.check()
         drift.check(fitted.profiles, fitted.needed())
     except ValueError as error:

@@ -37,6 +37,8 @@ def guha(
 ) -> None:
     """Find rules in a table that are unlikely to be chance, or every rule of a GUHA task.
 
+    Here --missing also takes the reading of missing values: deleting (the default), secured or optimistic.
+
     Parameters
     ----------
     task

@@ -116,7 +116,11 @@ def _ask(question: str, answers: dict[str, Any]) -> Any:
     """An answer may be shortened to its first letter. The last one is the default."""
     while True:
         print(f"{question} [{'/'.join(answers)}] ", end="", file=sys.stderr, flush=True)
-        reply = sys.stdin.readline().strip().lower()
+        if not (line := sys.stdin.readline()):
+            raise GlassmineError(
+                "The answers ended before the questions did. Answer them, or leave out --interactive."
+            )
+        reply = line.strip().lower()
         for word, answer in reversed(answers.items()):
             if word.startswith(reply):
                 return answer

@@ -45,6 +45,9 @@ class C45Settings(QuinlanSettings, frozen=True, kw_only=True):
 class C45TreeSettings(C45Settings, frozen=True, kw_only=True):
     softness: SoftCuts = 0.0
 
+    def branches(self, column: Column) -> int:
+        return len(column.field.levels) if column.field.kind == "nominal" else 2
+
 
 @dataclass(frozen=True)
 class C45Splitter(GainRatioSplitter):

@@ -3,6 +3,7 @@
 Departures: numbers are put into bins first, and a missing cell is one more value.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from glassmine.base.arrays import Flags, Floats
 from glassmine.data.bins import midpoints
+from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import STOP, UNDECIDED
@@ -29,6 +31,9 @@ class Id3Settings(TreeSettings, frozen=True, kw_only=True):
     min_leaf: BranchLeaf = 1
     bins: Bins = 5
     softness: SoftCuts = 0.0
+
+    def branches(self, column: Column) -> int:
+        return (len(column.field.levels) or 2) + bool(column.n_missing)
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,9 @@ class Id3Splitter:
 
 def fit(data: TrainingSet, settings: Id3Settings) -> Tree:
     unit, limits = mean_weight(data), Limits(data, settings)
-    stock, cuts = binned_stock(data, settings.bins, "nearest", unit)
+    most = (settings.max_rules or math.inf) - any(column.n_missing for column in data.inputs)
+    bins = int(max(2, min(settings.bins, most)))
+    stock, cuts = binned_stock(data, bins, "nearest", unit)
     forest = grow(stock.roots(), Id3Splitter(limits, settings.min_split, settings.min_leaf))
     risk = filled = forest.totals.sum(axis=1)
     if settings.max_rules is not None:  # among trees of equal cost, the one that tells most

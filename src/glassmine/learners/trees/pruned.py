@@ -129,7 +129,7 @@ class PrunedSplitter[S: PrunedSettings]:
 
     def strongest(self, frontier: Frontier, found: Candidates) -> tuple[Ints, Floats]:
         """Each node's input of most gain, or -1, and that gain."""
-        if self.ground.limits.forced:
+        if self.ground.limits.barring:
             found.gain[self.ground.limits.barred(frontier)] = 0
         gain = found.gain.max(axis=1)
         return np.where(gain > 0, (found.gain >= gain[:, None] * (1 - TIE)).argmax(axis=1), -1), gain

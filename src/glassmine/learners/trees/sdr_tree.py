@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Meta
 
 from glassmine.base.arrays import Flags
+from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import SHARE, STOP
@@ -32,6 +33,9 @@ class SdrSettings(PrunedSettings, frozen=True, kw_only=True):
             ge=0, description="Standard deviation, over the size of its mean, that a node needs to be split."
         ),
     ] = 0.0
+
+    def branches(self, column: Column) -> int:
+        return len(column.field.levels) if column.field.kind == "nominal" else 2
 
 
 class SdrSplitter(PrunedSplitter[SdrSettings]):
