@@ -77,9 +77,10 @@ def _join(
         _pairs, families, batch.stop - batch.start, int(joins[batch].sum()), least * (len(strings) == 1)
     )
     out = strings.combine(count, lambda one, other: one + other * np.array([0, 0, 1], np.int32))
-    out = (out if len(strings) == 1 else out[out[:, 2] >= least]) + np.array(
-        [batch.start, batch.start, 0], np.int32
-    )
+    if len(strings) > 1:
+        out = out[out[:, 2] >= least]
+    out[:, 0] += batch.start
+    out[:, 1] += batch.start
     items, subsets = (np.empty((len(out), families.shape[1] + 1), dtype=np.int32) for _ in range(2))
     itemset_kernels.link(out, level.items, level.subsets, children, items, subsets)
     return Itemsets(items, out[:, 2].copy(), subsets)
