@@ -3,6 +3,7 @@
 Each model there has its scores on ``rows.parquet`` beside it. A new format version gets a folder of its own.
 """
 
+import json
 from pathlib import Path
 
 import polars as pl
@@ -50,3 +51,23 @@ def test_a_saved_task_finds_the_same_rules():
     found = gm.guha(FIRST / "rows.parquet", FIRST / "task.toml").to_frame()
     expected = pl.read_parquet(FIRST / "task.parquet")
     assert_frame_equal(found.select(expected.columns), expected)
+
+
+def test_a_model_whose_classes_belong_to_a_number_is_damaged(tmp_path):
+    saved = json.loads((FIRST / "cart.json").read_bytes())
+    saved["content"]["form"]["schema"]["target"]["kind"] = "numeric"
+    (tmp_path / "m.json").write_text(json.dumps(saved))
+    with pytest.raises(gm.GlassmineError, match="a number has levels"):
+        gm.load(tmp_path / "m.json")
+
+
+def test_a_model_with_no_title_still_prints(tmp_path):
+    saved = json.loads((FIRST / "cart.json").read_bytes())
+    saved["content"]["title"] = ""
+    (tmp_path / "m.json").write_text(json.dumps(saved))
+    assert "for 'two'" in str(gm.load(tmp_path / "m.json"))
+
+
+def test_a_list_within_exclude_is_no_column():
+    with pytest.raises(gm.GlassmineError, match=r"\[\]"):
+        gm.run(FIRST / "recipe.toml", exclude=[[]])
