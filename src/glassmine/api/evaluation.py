@@ -126,9 +126,6 @@ def evaluate(
         outcomes = parts.only(np.flatnonzero(sizes).tolist()).map(
             lambda rows: Outcomes.of(widened, rows, fitted.predict(rows), schema.classes)
         )
-        if tables is None:
-            assessment = Assessment(outcomes.each(lambda only: only)[0])
-        else:
-            assessment = summed_assessment(outcomes.kept())
+        assessment = Assessment(outcomes.first()) if tables is None else summed_assessment(outcomes.kept())
     headline = f"The {fitted.title} for {quoted(schema.target.name)}, on {counted(sum(sizes), 'row')}"
     return Evaluation(assessment, fitted.method, headline)

@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
-from glassmine.base.pool import current_pool
-from glassmine.cluster.pieces import PARQUET, Piece, has_pieces, listed, pieces_of
+from glassmine.cluster.pieces import PARQUET, Piece, listed, pieces_of, workers_for
 from glassmine.cluster.reading import heard, partitioned
-from glassmine.cluster.workers import Remote, Workers
+from glassmine.cluster.workers import Remote
 from glassmine.data import baskets, levels
 from glassmine.data.baskets import Baskets, Layout, PartedBaskets
 from glassmine.data.options import Reading
@@ -22,8 +21,7 @@ from glassmine.data.table import Table
 
 def parted_baskets(source: Any, reading: Reading, exclude: Sequence[str]) -> PartedBaskets | None:
     """The baskets on the cluster that is connected; None for a source that is read without it."""
-    workers = current_pool()
-    if not isinstance(workers, Workers) or not has_pieces(source):
+    if (workers := workers_for(source)) is None:
         return None
     if found := listed(source, workers):
         path, files = found
@@ -55,7 +53,7 @@ def _layout(
         return (*baskets.layout_of(table, reading, exclude), table.written) if table.frame.height else None
 
     for at in range(len(pieces)):
-        if found := heard(pieces.only([at]), seen).each(lambda answer: answer)[0]:
+        if found := heard(pieces.only([at]), seen).first():
             return found
     raise GlassmineError(f"{name} has no rows.")
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
+from glassmine.base.pool import current_pool
 from glassmine.base.words import listing, quoted
 from glassmine.cluster.workers import Workers
 from glassmine.data.options import Reading
@@ -42,7 +43,13 @@ class Outline(NamedTuple):
     holds: dict[str, str]
 
 
-def has_pieces(source: object) -> bool:
+def workers_for(source: object) -> Workers | None:
+    """The connected cluster, if it is to read ``source``."""
+    workers = current_pool()
+    return workers if isinstance(workers, Workers) and _has_pieces(source) else None
+
+
+def _has_pieces(source: object) -> bool:
     """Whether ``source`` is read by the workers. Any other is read here, as without a cluster."""
     if not isinstance(source, str | os.PathLike):
         return type(source).__module__.startswith("dask") and getattr(source, "ndim", 0) == 2

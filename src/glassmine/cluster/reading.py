@@ -12,10 +12,8 @@ from msgspec import structs
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import Notice, Wording, announce, collected, held_tallies, silenced, summed, tally
-from glassmine.base.pool import current_pool
 from glassmine.base.words import counted, quoted
-from glassmine.cluster.pieces import Piece, disagreement, has_pieces, pieces_of, require_same_names
-from glassmine.cluster.workers import Workers
+from glassmine.cluster.pieces import Piece, disagreement, pieces_of, require_same_names, workers_for
 from glassmine.data import cells, kinds, levels
 from glassmine.data.column import HASH_BITS, MISSING, Column
 from glassmine.data.conventions import Conventions
@@ -95,8 +93,7 @@ class Vote(NamedTuple):
 
 def partitioned(source: Any, reading: Reading) -> Partitioned | None:
     """The table on the cluster that is connected; None for a source that is read without it."""
-    workers = current_pool()
-    if not isinstance(workers, Workers) or not has_pieces(source):
+    if (workers := workers_for(source)) is None:
         return None
     name, pieces = pieces_of(source, reading, workers)
     reading = replace(reading, types={str(column): kind for column, kind in reading.types.items()})

@@ -13,7 +13,7 @@ import polars as pl
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike
 from glassmine.base.pool import current_pool
-from glassmine.cluster.pieces import has_pieces, pieces_of
+from glassmine.cluster.pieces import pieces_of, workers_for
 from glassmine.cluster.reading import heard
 from glassmine.cluster.workers import Workers
 from glassmine.data.options import Reading
@@ -23,8 +23,7 @@ from glassmine.data.table import Table
 
 def parted_tables(source: Any, reading: Reading, wanted: Callable[[str], bool] | None) -> Parts[Table] | None:
     """The source's pieces as cells; None for a source that is read without the cluster."""
-    workers = current_pool()
-    if not isinstance(workers, Workers) or not has_pieces(source):
+    if (workers := workers_for(source)) is None:
         return None
     return pieces_of(source, reading, workers)[1].map(lambda piece: piece.open(wanted))
 

@@ -120,7 +120,7 @@ def _read(source: Source, reading: Reading, exclude: Sequence[str]) -> Baskets:
     if layout != "columns":
         return from_cells(table, layout, names)
     data = read(source if isinstance(source, Dataset) else table, reading)
-    return from_columns(data, exclude, reading.baskets).parts.each(lambda only: only)[0]
+    return from_columns(data, exclude, reading.baskets).parts.first()
 
 
 def layout_of(table: Table, reading: Reading, exclude: Sequence[str]) -> tuple[Layout, list[str]]:

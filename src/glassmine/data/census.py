@@ -6,7 +6,7 @@ import numpy as np
 
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.data.column import Column
-from glassmine.data.parts import scrambled
+from glassmine.data.parts import scrambled, unique_hashes
 from glassmine.data.schema import Field
 
 MOST_VALUES = 1024  # distinct numbers that are counted one by one
@@ -94,5 +94,4 @@ def estimated(sketch: Array, most: int) -> int:
 
 
 def sketch_of(values: Array) -> Array:
-    hashes = np.sort(scrambled((values + 0.0).view(np.uint64), 0))
-    return hashes[np.append(True, hashes[1:] != hashes[:-1])[: len(hashes)]][:SKETCH].copy()
+    return unique_hashes(scrambled((values + 0.0).view(np.uint64), 0))[:SKETCH].copy()

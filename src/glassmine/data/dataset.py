@@ -111,7 +111,7 @@ class Dataset:
 
     def filtered(self, chosen: Parts[Flags]) -> Self:
         """The chosen rows of each part, as ``subset`` gives them."""
-        return self.parts.beside(chosen).each(chosen_rows)[0]
+        return self.parts.beside(chosen).map(chosen_rows).first()
 
     def total_weight(self) -> float:
         if self.weights is None:
@@ -159,7 +159,7 @@ class Dataset:
         return f"{size}\n{text_table(('column', 'type', 'levels', 'missing'), rows, '<<<')}"
 
 
-def chosen_rows[D: "Dataset"](pair: tuple[D, Flags]) -> D:
+def chosen_rows[D: Dataset](pair: tuple[D, Flags]) -> D:
     return pair[0].subset(np.flatnonzero(pair[1]))
 
 

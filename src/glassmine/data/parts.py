@@ -46,6 +46,10 @@ class Parts[T]:
         """Every part's answer. For more than a few numbers from each, ``combine`` them."""
         return [measure(value) for value in self._values]
 
+    def first(self) -> T:
+        """The first part itself, brought here. In memory that is the only one."""
+        return self.only([0]).each(lambda part: part)[0]
+
     def combine[U](self, measure: Callable[[T], U], join: Callable[[U, U], U]) -> U:
         """The answers joined, earlier rows on the left. ``join`` is associative, and changes neither side."""
         return reduce(join, map(measure, self._values))
@@ -74,3 +78,9 @@ def scrambled(keys: Array, seed: int) -> Array:
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)
     return mixed ^ mixed >> np.uint64(31)
+
+
+def unique_hashes(hashes: Array) -> Array:
+    """Each once, rising."""
+    ordered = np.sort(hashes)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]

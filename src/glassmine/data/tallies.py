@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassmine.base.arrays import Array, Floats
-from glassmine.data.parts import Parts
+from glassmine.data.parts import Parts, unique_hashes
 from glassmine.data.spread import standardise
 
 MOST_POINTS = 4096  # distinct values in a tally that travels
@@ -120,19 +120,16 @@ def count_distinct(hashes: Parts[Array]) -> int:
     equal ones lie together. None of them comes to whoever asks.
     """
     count = 1 << (len(hashes) - 1).bit_length()
-    held = hashes.map(_unique).kept().only([at % len(hashes) for at in range(count)])  # a copy adds no hash
+    held = (
+        hashes.map(unique_hashes).kept().only([at % len(hashes) for at in range(count)])
+    )  # a copy adds no hash
     for bit in (1 << power for power in range(count.bit_length() - 1)):
         pairs = held.beside(held.only([at ^ bit for at in range(count)]))
         held = pairs.beside(range(count)).map(partial(_traded, bit)).kept()
     return held.total(len)
 
 
-def _unique(hashes: Array) -> Array:
-    ordered = np.sort(hashes)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
-
-
 def _traded(bit: int, numbered: tuple[tuple[Array, Array], int]) -> Array:
     """Of two parts' hashes, those that have this bit as the part's number has it."""
     pair, number = numbered
-    return _unique(np.concatenate([hashes[hashes & bit == number & bit] for hashes in pair]))
+    return unique_hashes(np.concatenate([hashes[hashes & bit == number & bit] for hashes in pair]))

@@ -177,7 +177,7 @@ class Board:
         )
 
     def _counter(self, counters: Parts[Any], cost: float) -> Counter:
-        return counters.each(lambda only: only)[0] if self.data.in_memory else Summed(counters, cost)
+        return counters.first() if self.data.in_memory else Summed(counters, cost)
 
 
 def _strata(columns: Sequence[Categories], n_rows: int) -> tuple[Ints, Ints]:

@@ -237,7 +237,7 @@ def _dropped(data: TrainingSet, holed: list[str], lost: _Lost, policy: str) -> b
 
 def _dispensable(data: TrainingSet, lost: _Lost) -> bool:
     """Whether the incomplete rows are few, and being incomplete says nothing about the target."""
-    weight = mean_weight(data) * data.n_rows
+    weight = data.total_weight()
     if max(lost.n_rows / data.n_rows, lost.weight / weight) > FEW_INCOMPLETE:
         return False
     if data.schema.regression:

@@ -26,7 +26,7 @@ from glassmine.learners.trees.quinlan import (
     nominal_levels,
     size_limits,
 )
-from glassmine.learners.trees.settings import Limits
+from glassmine.learners.trees.settings import Limits, branch_per_level
 from glassmine.learners.trees.softening import SoftCuts, Softened
 
 BELOW_MEAN = 1e-3  # how far a split's gain may fall short of the mean
@@ -46,7 +46,7 @@ class C45TreeSettings(C45Settings, frozen=True, kw_only=True):
     softness: SoftCuts = 0.0
 
     def branches(self, column: Column) -> int:
-        return len(column.field.levels) if column.field.kind == "nominal" else 2
+        return branch_per_level(column)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from glassmine.learners.trees import sdr_kernels
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.pruned import PrunedSettings, PrunedSplitter, fit_pruned
+from glassmine.learners.trees.settings import branch_per_level
 from glassmine.learners.trees.softening import Softened
 
 
@@ -35,7 +36,7 @@ class SdrSettings(PrunedSettings, frozen=True, kw_only=True):
     ] = 0.0
 
     def branches(self, column: Column) -> int:
-        return len(column.field.levels) if column.field.kind == "nominal" else 2
+        return branch_per_level(column)
 
 
 class SdrSplitter(PrunedSplitter[SdrSettings]):

@@ -26,6 +26,11 @@ class TreeSettings(Settings, frozen=True, kw_only=True):
         return 2
 
 
+def branch_per_level(column: Column) -> int:
+    """The branches of a split that keeps nominal levels apart and cuts an ordered input in two."""
+    return len(column.field.levels) if column.field.kind == "nominal" else 2
+
+
 class Limits:
     """The shared settings, as they bear on one training set."""
 
