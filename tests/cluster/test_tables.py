@@ -9,8 +9,9 @@ from samples import table
 
 import glassmine as gm
 from glassmine.api.calls import running, task
-from glassmine.cluster import pieces, reading
+from glassmine.cluster import pieces, reading, workers
 from glassmine.data import folds
+from glassmine.evaluation.validation import repeated_in_partitions
 
 
 def training(data, target, cluster=None, **options):
@@ -134,3 +135,43 @@ def test_what_needs_all_rows_names_sample(client, folder):
     said = " ".join(map(str, model.notices))
     assert "300 of the 1,000 rows" in said
     assert "identifiers: 'line'" in said
+
+
+def test_unusable_cells_may_all_lie_in_one_partition(client, folder):
+    x = np.random.default_rng(0).normal(size=3000).round(3)
+    frame = pl.DataFrame({"x": x.astype(str), "y": x > 0}).with_columns(
+        x=pl.when(pl.int_range(3000) < 12).then(pl.format("lost {}", pl.int_range(3000))).otherwise("x")
+    )
+    home = folder(frame, ending="csv")
+    frame.write_csv(whole := home.parent / "whole.csv")
+    assert str(gm.fit(home, "y", "logistic", cluster=client)) == str(gm.fit(whole, "y", "logistic"))
+
+
+def test_files_and_lines_that_are_left_out_are_named(client, folder, caplog):
+    home = folder(pl.DataFrame({"x": np.arange(200) % 7, "y": np.arange(200) % 7 > 3}), 2, "csv")
+    (home / "part-2.csv.zst").write_bytes(b"packed")
+    assert gm.fit(home, "y", cluster=client, skip=-1).fitted.n_rows == 198
+    assert "another kind: 'part-2.csv.zst'" in caplog.text and "each of the 2 files" in caplog.text
+
+
+def test_a_step_cannot_read_text_that_is_kept_as_hashes(client, folder):
+    number = pl.int_range(120_000)
+    home = folder(pl.select(id=pl.format("c{}", number), x=number % 7, y=number % 7 > 3), 2)
+    steps = [{"step": "derive", "name": "branch", "sql": "LEFT(id, 2)"}]
+    with pytest.raises(gm.GlassmineError, match=r"'id' has about .* No step of `prepare` can read it"):
+        gm.fit(home, "y", cluster=client, sample=1000, prepare=steps)
+
+
+def test_a_blank_target_does_not_make_groups_of_a_row_counter(client, folder):
+    number = pl.int_range(500)
+    frame = pl.select(id=number, x=number % 7, y=pl.when(number != 250).then(number % 7 > 3))
+    with running(None, client):
+        assert repeated_in_partitions(task(folder(frame), "y", {}).training) is None
+
+
+def test_a_table_too_large_for_a_worker_is_not_sent_to_one(client, monkeypatch):
+    limit = min(worker["memory_limit"] for worker in client.scheduler_info()["workers"].values())
+    monkeypatch.setattr(workers, "PROGRAM", limit - 1_000_000)
+    x = np.random.default_rng(0).normal(size=200_000)
+    with pytest.raises(gm.GlassmineError, match=r"a worker has room for 1\. .*`sample`"):
+        gm.fit({"x": x, "y": x > 0}, "y", cluster=client)

@@ -5,8 +5,9 @@ import polars as pl
 import pytest
 
 import glassmine as gm
+from glassmine.base.arrays import packed
 from glassmine.learners.extract.boxes import grid_of
-from glassmine.learners.extract.grid import count, packed
+from glassmine.learners.extract.grid import count
 from glassmine.learners.extract.queries import drawn
 
 

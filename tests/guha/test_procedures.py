@@ -14,7 +14,8 @@ from scipy import stats
 import glassmine as gm
 from glassmine.logic.condition import Interval
 from glassmine.search import cover_kernels, walk
-from glassmine.search.covers import Covers, categorise
+from glassmine.search.covers import Covers
+from glassmine.search.divisions import categorise
 
 IRIS, CREDIT = samples.table("iris"), samples.table("credit")
 

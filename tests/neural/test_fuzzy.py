@@ -10,9 +10,10 @@ from samples import table
 
 import glassmine as gm
 from glassmine.api.calls import task
+from glassmine.data.schema import Field
 from glassmine.forms.fuzzy_sets import Bell, Triangle
 from glassmine.learners.fuzzy import anfis
-from glassmine.learners.fuzzy.partitions import partitions
+from glassmine.learners.fuzzy.partitions import graded, partitions
 from glassmine.learners.fuzzy.premises import Premises
 from glassmine.learners.targets import Targets
 
@@ -167,3 +168,10 @@ def test_a_hundred_columns_give_a_few_rules_on_the_right_inputs(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_max_rules_is_kept(method):
     assert fitted(method, "glass", max_rules=3).size <= 3
+
+
+@pytest.mark.parametrize(("named", "blank"), [([1], None), ([0, 1], None), ([1, -1], True), ([0, -1], True)])
+def test_a_level_called_missing_is_not_a_missing_cell(named, blank):
+    field, degrees = Field("state", "nominal", ("found", "missing")), np.zeros(3)
+    degrees[named] = 1
+    assert graded(field, degrees, np.array(named)).core(field).missing is blank

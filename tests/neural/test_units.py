@@ -71,7 +71,7 @@ def test_the_kernels_equal_the_textbook_rules():
         output = oja @ (x - means)
         oja += rate * output * (x - means - output * oja)
         history.append(perceptron.copy())
-    kernels.perceptron(numbers, slots, signs, rates, order, fast[0], lag, 0)
+    kernels.perceptron(numbers, slots, signs, rates, order[None], fast[0], lag, 0)
     kernels.adaline(numbers, slots, signs, rates, order, fast[1])
     kernels.oja(numbers, slots, means, rates, order, fast[2])
     assert_allclose(fast, slow)

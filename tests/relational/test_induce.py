@@ -271,3 +271,11 @@ def test_a_given_clause_for_the_target_is_completed():
 def test_refusals(arguments, message):
     with pytest.raises(gm.GlassmineError, match=message):
         gm.induce(**{"data": FAMILY, "target": "mother", "background": BASICS} | arguments)
+
+
+def test_an_example_by_hand_does_not_stand_in_for_the_table_of_a_closed_world():
+    parents = [("ann", "bob"), ("bob", "cat"), ("cat", "dan"), ("dan", "eve")]
+    tables = {"parent": parents, "grandparent": [("ann", "cat"), ("bob", "dan")]}
+    revised = gm.induce(tables, "grandparent").revise(tables, positives=[("cat", "eve")])
+    with pytest.raises(gm.GlassmineError, match="needs the table 'grandparent'"):
+        revised.revise({"parent": parents})

@@ -160,3 +160,27 @@ def test_nuggets_follow_the_preparation():
     study = gm.mine(table("diabetes"), "class", prepare=[gm.steps.Drop("plas")], **QUICK)
     assert len(study.nuggets) > 0
     assert "plas" not in str(study.nuggets)
+
+
+def test_a_recipe_never_swaps_its_test_table_for_something_else(tmp_path):
+    import sqlalchemy
+
+    train, test = gm.steps.split(table("iris"), target="class")
+    gm.mine(train, "class", ["cart"], test_data=test).save(tmp_path / "frames")
+    with pytest.raises(gm.GlassmineError, match="tested on a table in memory"):
+        gm.run(tmp_path / "frames" / "recipe.toml", data=train)
+    assert gm.run(tmp_path / "frames" / "recipe.toml", data=train, test_data=test)["class"].learnt
+
+    urls = [f"sqlite:///{tmp_path / name}" for name in ("train.db", "test.db")]
+    engines = list(map(sqlalchemy.create_engine, urls))
+    for part, engine in zip((train, test), engines, strict=True):
+        part.to_pandas().to_sql("flowers", engine, index=False)
+    for sources, expected in (
+        (engines, ("env:GLASSMINE_DATABASE", "env:GLASSMINE_TEST_DATABASE")),
+        (urls, ("sqlite:///../train.db", "sqlite:///../test.db")),
+    ):
+        gm.mine(sources[0], "class", ["cart"], test_data=sources[1], table="flowers").save(tmp_path / "out")
+        recipe = tomllib.loads(contents(tmp_path / "out")["recipe.toml"])
+        assert (recipe["data"], recipe["test_data"]) == expected
+    assert str(tmp_path) not in (tmp_path / "out" / "report.html").read_text()
+    assert gm.run(tmp_path / "out" / "recipe.toml")["class"].learnt

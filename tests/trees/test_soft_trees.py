@@ -22,9 +22,10 @@ def slanted(rows, seed):
 @pytest.mark.parametrize("classes", [1, 3])
 def test_the_gradient_is_that_of_the_loss(classes):
     rng = np.random.default_rng(classes)
-    target = rng.normal(size=(1, 40)) if classes == 1 else np.eye(3)[rng.integers(0, 3, 40)].T
+    target = rng.normal(size=40) if classes == 1 else rng.integers(0, 3, 40)
     coded = sparse.csr_array(rng.normal(size=(40, 4)))
-    rows = Rows(coded, target, rng.random(40), classes == 1, rng.random(40), rng.normal(size=(classes, 40)))
+    outside = rng.normal(size=(2, classes)), rng.random((2, 40))
+    rows = Rows(coded, target, classes, rng.random(40), classes == 1, rng.random(40), outside)
 
     def loss(point):
         shape = Shape(np.array([-1, 0, 1, 1, 0, 4, 4]), point[:12].reshape(3, 4), point[12:].reshape(4, -1))

@@ -1,7 +1,6 @@
 """The audit that a user holds."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -10,7 +9,7 @@ import polars as pl
 
 from glassmine.api.calls import opened, refuse_leftovers, running
 from glassmine.base.errors import GlassmineError
-from glassmine.base.files import PathLike, write_files
+from glassmine.base.files import PathLike, page_wanted, write_files
 from glassmine.base.notices import Notice, collected
 from glassmine.data import audit as auditing
 from glassmine.data.audit.results import Concern, DataAudit, Statistics
@@ -72,10 +71,7 @@ class Audit:
 
     def save(self, path: PathLike) -> None:
         """Write the page to a ``.html`` file, or the figures to a ``.json`` file."""
-        suffix = Path(path).suffix.lower()
-        if suffix not in (".html", ".htm", ".json"):
-            raise GlassmineError(f"An audit is saved as .html or .json, and {path} is neither.")
-        as_json = suffix == ".json"
+        as_json = not page_wanted(path, "An audit", ".json")
         write_files({path: documents.encode("audit", VERSION, self.result) if as_json else self.to_html()})
 
     def __repr__(self) -> str:

@@ -22,7 +22,6 @@ from glassmine.data.options import Roles
 from glassmine.data.prepare.learning import learn
 from glassmine.data.prepare.population import Plan, Task
 from glassmine.data.read import Source
-from glassmine.data.roles import is_constant
 from glassmine.data.schema import level_text
 from glassmine.evaluation.assessment import Assessment
 from glassmine.evaluation.nodes import node_paths, node_table, on_other_rows
@@ -184,7 +183,7 @@ class TreeBuilder:
             row, end, share = self.tree.reach(self.model.fitted.prepared(raw))
             own = raw.take(np.flatnonzero(np.bincount(row, share * below[end]) >= 0.5))
             tie = grouping(own, self._groups)[0]
-        if is_constant(own.target) or all(map(is_constant, own.inputs)):
+        if own.target.constant or all(column.constant for column in own.inputs):
             raise GlassmineError("The rows of this node are too much alike to hold any nugget.")
         aside = () if tie is None or tie.name in own else (tie,)
         rows = replace(own, columns=(*aside, *own.columns), chosen=frozenset(own.names))

@@ -7,23 +7,24 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from glassmine.base.errors import GlassmineError, unknown
+from glassmine.base.errors import unknown
 from glassmine.base.notices import collected, note
 from glassmine.base.pool import current_pool
 from glassmine.base.threads import threads
-from glassmine.base.words import counted, quoted
+from glassmine.base.words import counted
 from glassmine.cluster.connection import connected
 from glassmine.data import read as reader
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles, option_names, pop_group
-from glassmine.data.partitioned import Distant, NeedsRows
+from glassmine.data.partitioned import NeedsRows
 from glassmine.data.parts import Parts
 from glassmine.data.prepare.column_steps import Derive
 from glassmine.data.prepare.given import checked_steps
 from glassmine.data.prepare.population import Task, define_task
 from glassmine.data.prepare.row_steps import Sample
+from glassmine.data.prepare.step import Step
 from glassmine.data.read import Source
-from glassmine.data.roles import is_identifier, sampled
+from glassmine.data.roles import sampled
 from glassmine.data.table import Table
 from glassmine.learners.method import Method, Seed, converted
 
@@ -39,9 +40,14 @@ def read(data: Source, **options: Any) -> Dataset:
     >>> gm.read({"size": [1.5, 2.0], "fit": ["tight", "loose"]})["fit"].field.levels
     ('loose', 'tight')
     """
+    return reader.read(data, reading_of(options))
+
+
+def reading_of(options: dict[str, Any]) -> Reading:
+    """The settings of a call that takes only those of ``read``."""
     reading = pop_group(Reading, options)
     refuse_leftovers(options)
-    return reader.read(data, reading)
+    return reading
 
 
 @contextmanager
@@ -51,7 +57,14 @@ def running(n_jobs: int | None, cluster: object) -> Iterator[None]:
         yield
 
 
-def opened(data: Source, reading: Reading, roles: Roles, sample: object = None, seed: object = 0) -> Dataset:
+def opened(
+    data: Source,
+    reading: Reading,
+    roles: Roles,
+    sample: object = None,
+    seed: object = 0,
+    steps: Sequence[Step] = (),
+) -> Dataset:
     """The table to mine: in memory or, inside ``running`` on a cluster, perhaps in partitions.
 
     With ``sample``, it is that many of its rows, in memory.
@@ -59,12 +72,12 @@ def opened(data: Source, reading: Reading, roles: Roles, sample: object = None, 
     size = converted("sample", sample, SampleSize)
     table: Dataset | None = None
     if current_pool() is not None:
-        from glassmine.cluster.reading import partitioned
+        from glassmine.cluster.reading import partitioned, refuse_hashes
 
-        table = partitioned(data, reading)
+        if (table := partitioned(data, reading)) is not None:
+            refuse_hashes(table, roles.excluded, {name for step in steps for name in step.reads(table.names)})
     if table is None:
         table = reader.read(data, reading)
-    _refuse_hashes(table, roles)
     return table if size is None else in_sample(table, size, seed)
 
 
@@ -97,19 +110,6 @@ def in_sample(table: Dataset, size: int, seed: object) -> Dataset:
     return replace(part, notices=(*table.notices, *notices))
 
 
-def _refuse_hashes(table: Dataset, roles: Roles) -> None:
-    excluded = roles.excluded
-    for column in table.columns:
-        hashed = isinstance(column, Distant) and column.hashed and column.name not in excluded
-        if hashed and (column.name in table.chosen or not is_identifier(column)):
-            from glassmine.cluster.reading import MOST_LEVELS
-
-            raise GlassmineError(
-                f"{quoted(column.name)} has about {column.n_distinct:,} levels, and the limit on a cluster is "
-                f"{MOST_LEVELS:,}. Leave it out with `exclude`."
-            )
-
-
 def task(
     data: Source,
     target: str,
@@ -127,7 +127,7 @@ def task(
         reading = replace(reading, types=types)
     problem = problems.pop() if len(problems) == 1 else None
     seed = options.get("random_state", 0)
-    table = opened(data, reading, roles, options.pop("sample", None), seed)
+    table = opened(data, reading, roles, options.pop("sample", None), seed, steps)
     table = for_many_fits(table) if many_fits else table
     if not table.in_memory:
         if steps and isinstance(steps[0], Sample) and (steps[0].rows or steps[0].share):

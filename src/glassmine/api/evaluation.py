@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 from glassmine.api.calls import refuse_leftovers, running, tables_on_workers
 from glassmine.api.model import Model, load
 from glassmine.base.errors import unknown
-from glassmine.base.files import PathLike, write_files
+from glassmine.base.files import PathLike, page_wanted, write_files
 from glassmine.base.words import amount, counted, quoted, text_table
 from glassmine.data.options import Reading, pop_group
 from glassmine.data.read import Source
@@ -75,9 +74,8 @@ class Evaluation:
 
     def save(self, path: PathLike) -> None:
         """Write a page, or for a ``.csv`` path the table of measures."""
-        write_files(
-            {path: self.to_frame().write_csv() if Path(path).suffix.lower() == ".csv" else self._page()}
-        )
+        page = page_wanted(path, "An evaluation", ".csv")
+        write_files({path: self._page() if page else self.to_frame().write_csv()})
 
     def _page(self) -> str:
         from glassmine.report.study import evaluation_page
@@ -119,7 +117,7 @@ def evaluate(
         if tables is None:
             parts = label(data).parts
         else:
-            from glassmine.cluster.reading import heard
+            from glassmine.cluster.notices import heard
 
             parts = heard(tables, label)
         widened, sizes = replace(schema, target=check_answers(parts, schema.target)), parts.each(len)

@@ -14,7 +14,7 @@ from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import collected, silenced
 from glassmine.base.threads import threads
-from glassmine.base.words import counted, quoted
+from glassmine.base.words import counted, paragraphs, quoted, unused
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, pop_group
@@ -25,12 +25,11 @@ from glassmine.data.table import Table
 from glassmine.evaluation.curves import wilson
 from glassmine.evaluation.labelled import labelled
 from glassmine.forms.network import Network
-from glassmine.forms.scores import paragraphs
 from glassmine.learners.extract import boxes as boxing
 from glassmine.learners.extract.foreign import Foreign
 from glassmine.learners.extract.mlp_rules import METHOD
 from glassmine.learners.extract.piecewise import PiecewiseNetwork, choices, piecewise
-from glassmine.learners.extract.subject import Intervals, Subject, examine, linear_fidelity, part
+from glassmine.learners.extract.subject import Intervals, Subject, examine, linear_fidelity
 from glassmine.learners.method import MaxRules, Seed, Settings, converted
 from glassmine.learners.pipeline import Fitted
 from glassmine.logic.condition import conditions
@@ -61,7 +60,7 @@ class Extraction(Model):
 
     def curve(self) -> pl.DataFrame:
         """Fidelity against size: the rules that each smaller `max_rules` would give."""
-        subject, held = self.subject, part(self.subject.rows, self.subject.held)
+        subject, held = self.subject, self.subject.rows.subset(self.subject.held)
         rows = [
             (
                 len(boxes.outcomes),
@@ -74,7 +73,7 @@ class Extraction(Model):
 
     def fidelity_by_rule(self) -> pl.DataFrame:
         """``rules().to_frame()``, with the held-out rows that each rule takes and its fidelity on them."""
-        deciding = self.path[-1].deciding(part(self.subject.rows, self.subject.held))
+        deciding = self.path[-1].deciding(self.subject.rows.subset(self.subject.held))
         return self.rules().to_frame().hstack(self._fidelity_by(deciding, len(self.path[-1].outcomes)))
 
     def fidelity_by_class(self) -> pl.DataFrame:
@@ -84,7 +83,7 @@ class Extraction(Model):
         return names.hstack(self._fidelity_by(self.subject.answers[self.subject.held], len(outcomes)))
 
     def _fidelity_by(self, group: Any, count: int) -> pl.DataFrame:
-        subject, boxes, held = self.subject, self.path[-1], part(self.subject.rows, self.subject.held)
+        subject, boxes, held = self.subject, self.path[-1], self.subject.rows.subset(self.subject.held)
         agrees = boxes.outcomes[boxes.deciding(held)] == subject.answers[subject.held]
         rows, same = (pl.Series(np.bincount(group, held.row_weights() * w, count)) for w in (1, agrees))
         return pl.DataFrame({"held_out": rows, "fidelity": (same / rows).fill_nan(None)})
@@ -267,9 +266,7 @@ def _foreign(foreign: Foreign, table: Table, target: str | None, reading: Readin
             f"The network has {counted(foreign.n_inputs, 'input')} with no names, and {table.name} has "
             f"{counted(len(names), 'column')}. Give it just those inputs, in order, and any `target`."
         )
-    name = target or "target"
-    while name in names:
-        name += "_"
+    name = unused(target or "target", names)
     inputs = tuple(Field(name, "numeric") for name in names)
     form = foreign.network(inputs, foreign.target(name), read_as(table, inputs, reading))
     return Fitted(form, "mlp", "neural network", {}, table.frame.height, ())
@@ -286,7 +283,7 @@ def _rows(
         if weights is None:
             return rows, None
         found = case_weights(read_as(table, [Field(weights, "numeric")], reading)[weights])
-        return part(replace(rows, weights=found), np.flatnonzero(found)), None
+        return replace(rows, weights=found).subset(np.flatnonzero(found)), None
     known = labelled(table, fitted.needed(), target, weights, reading, population)
     actual = Column(target, known.cells(target))
     if actual.missing.all():
@@ -294,4 +291,4 @@ def _rows(
             f"{quoted(target.name)} in {table.name} holds none of the network's classes. Leave the column out."
         )
     rows, usable = replace(fitted.prepared(known), weights=known.weights), np.flatnonzero(~actual.missing)
-    return part(rows, usable), Column(target, actual.cells[usable])
+    return rows.subset(usable), Column(target, actual.cells[usable])

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 import polars as pl
 
-from glassmine.api.calls import refuse_leftovers
+from glassmine.api.calls import reading_of, refuse_leftovers
 from glassmine.base.arrays import Flags
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.files import PathLike, write_files
 from glassmine.base.notices import Notice, collected
-from glassmine.base.words import counted
+from glassmine.base.words import counted, unused
 from glassmine.data.baskets import Baskets, read_baskets
-from glassmine.data.options import Reading, Roles, pop_group
+from glassmine.data.options import Reading, Roles
 from glassmine.data.read import Source, read, read_as
 from glassmine.data.roles import case_weights
 from glassmine.data.schema import Field
@@ -120,7 +120,7 @@ class Findings:
                 found = retest_baskets(self.found, source)
             else:
                 weighing = () if weights is None else (Field(weights, "numeric"),)
-                source = read_as(data, (*self.found.fields, *weighing), _reading(reading))
+                source = read_as(data, (*self.found.fields, *weighing), reading_of(reading))
                 if not source.n_rows:
                     raise GlassmineError(f"{source.name} has no rows.")
                 if weights is not None:
@@ -147,7 +147,7 @@ class Findings:
             raise unknown("choice of rows", which, choices)
         if self.found.of_baskets:
             return self._baskets_of(i, _baskets(data, reading), which)
-        whole = read(data, _reading(reading))
+        whole = read(data, reading_of(reading))
         typed = read_as(whole, self.found.fields, Reading())
         truth = {role: cedents.formula(i).truth(typed) for role, cedents in self.found.cedents.items()}
         kept = np.logical_and.reduce(
@@ -158,9 +158,7 @@ class Findings:
         if which != "covered":
             kept &= truth["succedent"][which == "wrong"]
         frame = whole.to_frame() if whole.source is None or whole.source.written else whole.source.frame
-        return frame.with_row_index("row" + "_" * sum(n.rstrip("_") == "row" for n in frame.columns)).filter(
-            kept
-        )
+        return frame.with_row_index(unused("row", frame.columns)).filter(kept)
 
     def plot(self, i: int | None = None) -> Picture:
         """Rule ``i``'s table; without ``i``, every rule by support and confidence."""
@@ -263,12 +261,6 @@ class Findings:
         return frame
 
 
-def _reading(options: dict[str, Any]) -> Reading:
-    reading = pop_group(Reading, options)
-    refuse_leftovers(options)
-    return reading
-
-
 def _baskets(data: Source, options: dict[str, Any]) -> Baskets:
     roles = Roles(exclude=options.pop("exclude", ()))
-    return data if isinstance(data, Baskets) else read_baskets(data, _reading(options), roles)
+    return data if isinstance(data, Baskets) else read_baskets(data, reading_of(options), roles)

@@ -11,12 +11,12 @@ from glassmine.api.calls import for_many_fits, opened, refuse_leftovers, running
 from glassmine.api.findings import Findings
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.files import PathLike
-from glassmine.base.notices import collected, logger, note, warn
+from glassmine.base.notices import collected, forget, logger, not_about, note, warn
 from glassmine.base.words import counted, quoted
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles, pop_group
 from glassmine.data.read import Source
-from glassmine.data.roles import is_constant, usable
+from glassmine.data.roles import usable
 from glassmine.learners.guha.defaults import PROCEDURES, leaves_columns_open
 from glassmine.learners.guha.mining import mine
 from glassmine.learners.guha.nuggets import of_interest
@@ -67,7 +67,7 @@ def guha(
         if found.account.cut_short:
             warn(f"The search was cut short: {found.account.cut_short}.")
     return Findings(
-        replace(found, notices=tuple(dict.fromkeys((*table.notices, *notices)))),
+        replace(found, notices=tuple(dict.fromkeys((*mined.notices, *notices)))),
         table if table.in_memory else None,
     )
 
@@ -103,11 +103,13 @@ def _mined(table: Dataset, task: Task, roles: Roles) -> Dataset:
     named = tuple(dict.fromkeys(table[attribute.attribute].name for attribute in task.attributes()))
     if not leaves_columns_open(task):
         kept = {*named, roles.weights, *roles.excluded}
-        table = replace(table, columns=tuple(table[name] for name in table.names if name in kept))
+        forget(others := [name for name in table.names if name not in kept])
+        columns = tuple(table[name] for name in table.names if name in kept)
+        table = replace(table, columns=columns, notices=not_about(others, table.notices))
     data = usable(table, roles, keep=named)
     if task.target is not None:
         target = data[task.target.attribute]
-        if is_constant(target):
+        if target.constant:
             raise GlassmineError(f"The target {quoted(target.name)} never varies, so nothing can be learnt.")
         if task.missing == "deleting" and (blank := target.n_missing):
             note(f"Set aside {counted(blank, 'row')} with no value of the target {quoted(target.name)}.")

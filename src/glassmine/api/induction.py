@@ -99,6 +99,7 @@ class Program:
                     clauses=target.clauses,
                     rejected=target.rejected,
                     trusted=name in good or name in bad,
+                    positive_table=target.positive_table,
                 )
             )
         search = _search(theory.search, options)

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from glassmine.api.calls import refuse_leftovers
+from glassmine.api.calls import reading_of
 from glassmine.base.arrays import Array
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, write_files
 from glassmine.base.notices import Notice, note
 from glassmine.base.words import counted, quoted
 from glassmine.data.dataset import Dataset
-from glassmine.data.options import Reading, pop_group
 from glassmine.data.read import Source, read_as
 from glassmine.data.schema import Schema
 from glassmine.data.write import write_table
@@ -142,7 +141,7 @@ class Model:
         from glassmine.evaluation.labelled import labelled
 
         needed, population = self.fitted.needed(), self.fitted.preparation.population
-        return labelled(new, needed, self.schema.target, weights, _reading(options), population)
+        return labelled(new, needed, self.schema.target, weights, reading_of(options), population)
 
     def importance(self) -> pl.DataFrame:
         """Each input's share of what the model knows, largest first."""
@@ -199,7 +198,7 @@ class Model:
             )
 
     def _read(self, new: Source, options: dict[str, Any]) -> Dataset:
-        return read_as(new, self.fitted.needed(), _reading(options))
+        return read_as(new, self.fitted.needed(), reading_of(options))
 
     @property
     def headline(self) -> str:
@@ -220,12 +219,6 @@ class Model:
         return "\n".join(
             [self.headline, *map(str, self.schema.costs), *self.fitted.preparation.record, "", str(self.form)]
         )
-
-
-def _reading(options: dict[str, Any]) -> Reading:
-    reading = pop_group(Reading, options)
-    refuse_leftovers(options)
-    return reading
 
 
 def load(path: PathLike) -> Model:

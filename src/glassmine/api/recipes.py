@@ -10,7 +10,7 @@ from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.files import PathLike
 from glassmine.base.words import quoted
 from glassmine.learners.registry import find_method, method_names
-from glassmine.store.recipes import Call, load_recipe
+from glassmine.store.recipes import IN_MEMORY, Call, load_recipe
 
 
 def run(recipe: PathLike, **overrides: Any) -> dict[str, Study]:
@@ -38,6 +38,8 @@ def _checked(call: Call, recipe: PathLike) -> Call:
     for key in ("data", "target"):
         if key not in call:
             raise GlassmineError(f"{recipe} does not say which {quoted(key)} to use. Add that key.")
+    if isinstance(call.get("test_data"), dict) and call["test_data"].keys() == IN_MEMORY.keys():
+        raise GlassmineError(f"{recipe} was tested on a table in memory. Give that again, as `test_data`.")
     if not isinstance(call["target"], str):
         raise GlassmineError("`target` names one column. For several, give each a [[study]] table.")
     return call

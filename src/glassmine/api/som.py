@@ -1,26 +1,24 @@
 """A self-organising map of a table with no target, and its segments."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 import polars as pl
 
-from glassmine.api.calls import refuse_leftovers
+from glassmine.api.calls import reading_of
 from glassmine.api.model import Model
 from glassmine.base.arrays import Array, Floats
 from glassmine.base.errors import GlassmineError
-from glassmine.base.files import PathLike, write_files
+from glassmine.base.files import PathLike, page_wanted, write_files
 from glassmine.base.notices import collected
 from glassmine.base.threads import threads
-from glassmine.base.words import amount, counted, quoted, text_table
+from glassmine.base.words import amount, counted, paragraphs, quoted, text_table
 from glassmine.data.options import Reading, Roles, pop_group
 from glassmine.data.read import Source, read, read_as
 from glassmine.data.roles import usable
 from glassmine.forms.prototypes import Chart, Prototypes
-from glassmine.forms.scores import paragraphs
 from glassmine.learners.method import Method
 from glassmine.learners.networks.segments import Segmented, SegmentSettings, segment
 from glassmine.learners.pipeline import Fitted
@@ -99,9 +97,7 @@ class Map:
 
         A distance far above the quantisation error marks a row unlike any in training.
         """
-        options = pop_group(Reading, reading)
-        refuse_leftovers(reading)
-        units, distances = self._form.locate(read_as(new, self._form.used(), options))
+        units, distances = self._form.locate(read_as(new, self._form.used(), reading_of(reading)))
         row, column = np.divmod(units, self.chart.grid.columns)
         segments = self.unit_segments().ravel()[units]
         return pl.DataFrame(
@@ -119,7 +115,7 @@ class Map:
 
     def save(self, path: PathLike) -> None:
         """Write the page to a ``.html`` file, or ``model`` to a ``.json`` file."""
-        if page_wanted(path):
+        if page_wanted(path, "A map", ".json"):
             write_files({path: self.to_html()})
         else:
             self.model.save(path)
@@ -143,14 +139,6 @@ class Map:
         from glassmine.report.pages import in_notebook
 
         return in_notebook(self.to_html())
-
-
-def page_wanted(path: PathLike) -> bool:
-    """Whether a path names a page rather than a model. Any other is refused."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".html", ".htm", ".json"):
-        raise GlassmineError(f"A map is saved as .html or .json, and {path} is neither.")
-    return suffix != ".json"
 
 
 def som(data: Source, *, n_jobs: int | None = None, **settings: Any) -> Map:
@@ -185,6 +173,6 @@ def som(data: Source, *, n_jobs: int | None = None, **settings: Any) -> Map:
         _SEGMENTING.title,
         msgspec.to_builtins(chosen),
         rows.n_rows,
-        (*table.notices, *notices),
+        (*rows.notices, *notices),
     ).profiled(rows)
     return Map(Model(fitted), found, table.name)

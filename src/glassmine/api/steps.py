@@ -26,6 +26,7 @@ from glassmine.data.prepare.row_steps import Balance, Filter, Sample, stratified
 from glassmine.data.prepare.workbench import Workbench
 from glassmine.data.read import Source
 from glassmine.data.roles import usable
+from glassmine.evaluation.validation import units_of
 
 __all__ = [
     "Balance",
@@ -101,9 +102,7 @@ def split(
     [120, 30]
     """
     table = read(data, **reading)
-    units = np.arange(table.n_rows)
-    if groups is not None:  # a row with no group is a group of its own
-        units = np.where(table[groups].missing, -1 - units, table[groups].ranking.codes)
+    units = np.arange(table.n_rows) if groups is None else units_of(table[groups])
     _, first, unit_of = np.unique(units, return_index=True, return_inverse=True)
     if not isinstance(test, float) or not 0 < test < 1 or not 0 < round(test * len(first)) < len(first):
         what = counted(len(first), "row" if groups is None else "group")

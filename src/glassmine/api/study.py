@@ -13,8 +13,9 @@ from glassmine.api.calls import running
 from glassmine.api.comparison import Compared, Comparison, compared
 from glassmine.api.findings import Findings
 from glassmine.api.model import Model
-from glassmine.base.files import PathLike, write_files
+from glassmine.base.files import STUDY_FILES, PathLike, write_files
 from glassmine.base.notices import collected, warn
+from glassmine.base.words import paragraph
 from glassmine.data.audit import audit
 from glassmine.data.options import option_names
 from glassmine.data.prepare.given import checked_steps
@@ -76,16 +77,15 @@ class Study:
         No file is replaced until all are complete.
         """
         home = Path(folder)
-        contents: dict[str, str | bytes] = {
-            "report.html": self.report(),
-            "model.json": encode_model(self.model.fitted),
-            "best.json": encode_model(self.best_model.fitted),
-            "results.json": msgspec.json.format(
-                documents.encode("results", RESULTS_VERSION, self.results.record())
-            ),
-            "recipe.toml": recipe_text(self.call, home),
-        }
-        write_files({home / name: content for name, content in contents.items()})
+        results = documents.encode("results", RESULTS_VERSION, self.results.record())
+        contents: tuple[str | bytes, ...] = (
+            self.report(),
+            encode_model(self.model.fitted),
+            encode_model(self.best_model.fitted),
+            msgspec.json.format(results),
+            recipe_text(self.call, home),
+        )
+        write_files({home / name: content for name, content in zip(STUDY_FILES, contents, strict=True)})
         return home / "report.html"
 
     def _repr_html_(self) -> str:
@@ -97,10 +97,10 @@ class Study:
         nuggets = self.results.nuggets
         strongest = [f"{i + 1}. {nuggets.sentence(i)}" for i in range(min(PRINTED_NUGGETS, len(nuggets)))]
         parts = [
-            *(leaderboard.paragraph(["Check this first.", leak]) for leak in self.results.leaks),
-            leaderboard.paragraph(self.results.answer()),
+            *(paragraph(["Check this first.", leak]) for leak in self.results.leaks),
+            paragraph(self.results.answer()),
             leaderboard.as_text(self.results.contest),
-            "\n".join([leaderboard.paragraph([f"Nuggets: {nuggets.summary()}"]), *strongest]),
+            "\n".join([paragraph([f"Nuggets: {nuggets.summary()}"]), *strongest]),
         ]
         return "\n\n".join(parts)
 
@@ -142,7 +142,7 @@ def mine(
 def _source(key: str, source: Source) -> Call:
     if (name := datasets.name_of(source)) is not None and key == "data":
         return {"bundled": name}
-    return {key: reference(source)}
+    return {key: reference(key, source)}
 
 
 def _repeatable(done: Compared, settings: Mapping[str, Any]) -> Call:

@@ -13,6 +13,8 @@ from glassmine.base.errors import GlassmineError
 
 type PathLike = str | os.PathLike[str]
 
+STUDY_FILES = ("report.html", "model.json", "best.json", "results.json", "recipe.toml")
+
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
@@ -28,6 +30,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
         final.parent.mkdir(parents=True, exist_ok=True)
         scratch = final.with_name(f".{secrets.token_hex(6)}{final.suffix}")
         try:
+            if final.is_file():  # it may be private
+                scratch.touch(0o600)
             yield scratch
             if final.is_file():
                 shutil.copymode(final, scratch)
@@ -71,6 +75,14 @@ def _undisturbed(folder: Path) -> Iterator[None]:
 def _real(path: PathLike) -> Path:
     """Unlike Path's own methods, this takes a loop of links and an unknown ~user without raising."""
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+
+
+def page_wanted(path: PathLike, what: str, other: str) -> bool:
+    """Whether a path for ``what`` names a page, rather than a file that ends in ``other``. A third is refused."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".html", ".htm", other):
+        raise GlassmineError(f"{what} is saved as .html or {other}, and {path} is neither.")
+    return suffix != other
 
 
 def require_writable(path: PathLike) -> None:

@@ -75,6 +75,36 @@ def _prefetch_address(typing_context: Any, address: Any) -> Any:
     return numba.void(address), emit
 
 
+def ones(word: int) -> int:
+    """The bits that are set in a uint64."""
+    return int(word).bit_count()
+
+
+@overload(ones)  # type: ignore[untyped-decorator]
+def _compiled_ones(word: Any) -> Any:
+    def population(word: Any) -> Any:
+        return _population(word)
+
+    return population
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _population(typing_context: Any, word: Any) -> Any:
+    return numba.int64(numba.uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
+
+
+_XLGX = np.arange(2048) * np.log2(np.maximum(np.arange(2048), 1))
+
+
+@inlined
+def xlgx(x: float) -> float:
+    """x log₂ x. Most counts are small whole numbers, which are looked up."""
+    whole = int64(x)
+    if whole == x and 0 <= whole < len(_XLGX):
+        return _XLGX[whole]
+    return x * np.log2(x) if x > 0 else 0.0
+
+
 class _FirstCompilation(event.Listener):  # type: ignore[misc]
     """Explains the wait. Numba sends this event only when its cache has no answer."""
 

@@ -12,7 +12,6 @@ from typing import Literal
 
 import msgspec
 
-from glassmine.base.context import holding
 from glassmine.base.words import quoted
 
 logger = logging.getLogger("glassmine")
@@ -45,6 +44,13 @@ _tallies: ContextVar[list[tuple[Wording, int, Sequence[str]]] | None] = ContextV
 EXAMPLES = 6  # kept of each part
 
 
+def forget(columns: Iterable[str]) -> None:
+    """Take the notices about columns that are not mined away from every result that is being made."""
+    private = tuple(columns)
+    for heard in _listeners.get():
+        heard[:] = not_about(private, heard)
+
+
 def note(text: str) -> None:
     announce(Notice(text))
 
@@ -65,7 +71,7 @@ def tally(wording: Wording, count: int, examples: Sequence[str] = ()) -> None:
 def held_tallies() -> Iterator[list[tuple[Wording, int, Sequence[str]]]]:
     """Keep the block's tallies instead of announcing them."""
     waiting: list[tuple[Wording, int, Sequence[str]]] = []
-    with holding(_tallies, waiting):
+    with _tallies.set(waiting):
         yield waiting
 
 
@@ -96,12 +102,12 @@ def announce(notice: Notice) -> None:
 def collected() -> Iterator[list[Notice]]:
     """Keep the notices made inside the block, as well as printing them."""
     heard: list[Notice] = []
-    with holding(_listeners, (*_listeners.get(), heard)):
+    with _listeners.set((*_listeners.get(), heard)):
         yield heard
 
 
 @contextmanager
 def silenced() -> Iterator[None]:
     """Hide the block's notices from the user and from outer collectors, as for a fit inside a fold."""
-    with holding(_listeners, ()), holding(_silent, True):
+    with _listeners.set(()), _silent.set(True):
         yield

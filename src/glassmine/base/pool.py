@@ -5,8 +5,6 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Protocol
 
-from glassmine.base.context import holding
-
 
 class Pool(Protocol):
     @property
@@ -30,5 +28,5 @@ def current_pool() -> Pool | None:
     return _pool.get()
 
 
-def pooled(pool: Pool | None) -> AbstractContextManager[None]:
-    return holding(_pool, pool)
+def pooled(pool: Pool | None) -> AbstractContextManager[object]:
+    return _pool.set(pool)

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
-from glassmine.base.context import holding
-
 PATIENCE = 0.5  # seconds of work before a bar appears
 
 _taken: ContextVar[bool] = ContextVar("progress", default=False)
@@ -48,5 +46,5 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
     if _taken.get() or sys.stderr is None or not sys.stderr.isatty():
         yield lambda steps: None
         return
-    with holding(_taken, True), ExitStack() as cleanup:
+    with _taken.set(True), ExitStack() as cleanup:
         yield _Bar(label, total, cleanup).advance

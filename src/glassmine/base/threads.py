@@ -9,7 +9,6 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar, copy_context
 from numbers import Integral
 
-from glassmine.base.context import holding
 from glassmine.base.errors import GlassmineError
 
 _TRIED = 2  # threads in the trial of `paced_map`
@@ -20,7 +19,7 @@ _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def thread_count() -> int:
@@ -28,13 +27,13 @@ def thread_count() -> int:
     return _limit.get() or _cores()
 
 
-def threads(n_jobs: int | None) -> AbstractContextManager[None]:
+def threads(n_jobs: int | None) -> AbstractContextManager[object]:
     """Apply ``n_jobs`` to a block. As in scikit-learn, -1 is every core and -2 all but one."""
     if n_jobs is None:
         return nullcontext()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise GlassmineError(f"n_jobs must be a number of threads, or -1 for every core, not {n_jobs!r}.")
-    return holding(_limit, int(n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)))
+    return _limit.set(int(n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)))
 
 
 def checkpoint() -> None:
@@ -47,9 +46,9 @@ def checkpoint() -> None:
         raise TimeoutError
 
 
-def deadline(due: float | None) -> AbstractContextManager[None]:
+def deadline(due: float | None) -> AbstractContextManager[object]:
     """Make the block's checkpoints raise TimeoutError once ``time.monotonic()`` has passed ``due``."""
-    return holding(_deadline, due)
+    return _deadline.set(due)
 
 
 def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -64,7 +63,7 @@ def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R
     if workers <= 1:
         return [step(item) for item in work]
     abandoned = threading.Event()
-    with holding(_limit, 1), holding(_abandoned, abandoned), ThreadPoolExecutor(workers) as pool:
+    with _limit.set(1), _abandoned.set(abandoned), ThreadPoolExecutor(workers) as pool:
         try:
             futures = [pool.submit(copy_context().run, step, item) for item in work]
             return [future.result() for future in futures]

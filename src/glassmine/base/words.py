@@ -1,7 +1,8 @@
 """Numbers, lists and tables as they appear in sentences and terminals."""
 
 import math
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Container, Iterable, Sequence
 from typing import SupportsFloat
 
 
@@ -10,15 +11,40 @@ def quoted(name: object) -> str:
     return f"'{name}'"
 
 
-def joined(parts: Sequence[str], last: str = "and") -> str:
-    """``a, b and c``."""
+def joined(parts: Sequence[str], last: str = "and", most: int | None = None) -> str:
+    """``a, b and c``. Parts past ``most`` are counted."""
+    if most is not None and len(parts) > most:
+        parts = [*parts[:most], f"{len(parts) - most:,} more"]
     return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:
-    """Quoted names in a sentence; those past ``most`` are counted."""
-    parts = [quoted(name) for name in names]
-    return joined(parts if len(parts) <= most else [*parts[:most], f"{len(parts) - most:,} more"])
+    """Quoted names in a sentence."""
+    return joined([quoted(name) for name in names], most=most)
+
+
+def unused(name: str, taken: Container[object]) -> str:
+    """The name, with as many underscores after it as keep it apart from those ``taken``."""
+    return unused(f"{name}_", taken) if name in taken else name
+
+
+def shortened(text: str, letters: int = 38) -> str:
+    """Both ends are kept, as long names often differ only at one."""
+    return text if len(text) <= letters else f"{text[: letters // 2]}…{text[-((letters - 1) // 2) :]}"
+
+
+def paragraph(sentences: Iterable[str]) -> str:
+    """Wrapped for a terminal."""
+    return textwrap.fill(" ".join(sentences), 100, break_long_words=False, break_on_hyphens=False)
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    return "\n".join(paragraph([text]) for text in texts if text)
+
+
+def cause(error: BaseException) -> str:
+    """The gist of another library's error, to end a sentence of ours."""
+    return str(error).strip().partition("\n")[0].rstrip(".")
 
 
 def counted(count: SupportsFloat, noun: str, plural: str | None = None) -> str:

@@ -1,7 +1,7 @@
 """Flags that several commands share. Each group turns itself into the library's keyword arguments."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from itertools import accumulate
 from typing import Annotated, Any
@@ -28,17 +28,22 @@ Cluster = Annotated[
 ]
 
 
-def pairs(flag: str, items: Sequence[str], example: str) -> dict[str, str]:
-    """``name=value`` items. The name may itself hold an equals sign."""
+def pairs(
+    flag: str,
+    items: Sequence[str],
+    example: str,
+    split: Callable[[str, str], tuple[str, str, str]] = str.rpartition,
+) -> dict[str, str]:
+    """``name=value`` items. By default it is the name that may itself hold an equals sign."""
     for item in items:
         if "=" not in item:
             raise GlassmineError(f"{flag} takes items like {example}, not {item!r}.")
-    return {name: value for name, _, value in (item.rpartition("=") for item in items)}
+    return {name: value for name, _, value in (split(item, "=") for item in items)}
 
 
 def assigned(items: Sequence[str]) -> dict[str, Any]:
     """The values of ``--set``: JSON where they parse as such, else plain text."""
-    given = pairs("--set", items, "cp=0.01")
+    given = pairs("--set", items, "cp=0.01", str.partition)
     for name in sorted(given.keys() & {"data", "target", "method", "methods"}):
         raise GlassmineError(f"{name} is not given with --set. See --help.")
     return {name: _value(text) for name, text in given.items()}

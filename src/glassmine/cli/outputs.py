@@ -5,12 +5,11 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
-from glassmine.base.files import refuse_replacing, require_writable
+from glassmine.base.files import STUDY_FILES, refuse_replacing, require_writable
 
 # Parameters by name. Any other that holds a Path is an input, as are these, which may also hold a URL.
 WRITTEN = ("output", "curve", "section", "session")
 SOURCES = ("data", "test_data", "positives", "negatives")
-STUDY_FILES = ("report.html", "model.json", "best.json", "results.json", "recipe.toml")
 
 
 def check_outputs(arguments: Mapping[str, Any]) -> None:

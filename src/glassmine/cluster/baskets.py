@@ -9,13 +9,15 @@ import numpy as np
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
-from glassmine.cluster.pieces import PARQUET, Piece, listed, pieces_of, workers_for
-from glassmine.cluster.reading import heard, partitioned
+from glassmine.cluster.notices import heard
+from glassmine.cluster.pieces import Piece, listed, pieces_of, workers_for
+from glassmine.cluster.reading import partitioned, refuse_hashes
 from glassmine.cluster.workers import Remote
 from glassmine.data import baskets, levels
 from glassmine.data.baskets import Baskets, Layout, PartedBaskets
 from glassmine.data.options import Reading
 from glassmine.data.parts import Parts
+from glassmine.data.sources.parquet import PARQUET
 from glassmine.data.table import Table
 
 
@@ -33,6 +35,7 @@ def parted_baskets(source: Any, reading: Reading, exclude: Sequence[str]) -> Par
     if layout == "columns":
         table = partitioned(source, reading)
         assert table is not None
+        refuse_hashes(table, exclude)
         return baskets.with_items(baskets.from_columns(table, exclude, reading.baskets))
     tables = pieces.map(lambda piece: piece.open(names.__contains__))
     if layout == "pairs":

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from glassmine.base.errors import GlassmineError, optional
 from glassmine.base.pool import pooled
 from glassmine.base.threads import thread_count
+from glassmine.base.words import cause
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -77,7 +78,7 @@ def _client(cluster: object, stack: ExitStack) -> Client:
         return stack.enter_context(Client(cluster, timeout=PATIENCE, set_as_default=False))
     except (OSError, RuntimeError, TypeError) as error:  # the last two: encryption that only one side expects
         raise GlassmineError(
-            f"No Dask scheduler answers at {cluster}: {str(error).partition(chr(10))[0].rstrip('.')}. "
+            f"No Dask scheduler answers at {cluster}: {cause(error)}. "
             "Check the address, and that `dask scheduler` runs there."
         ) from error
 

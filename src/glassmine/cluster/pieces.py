@@ -14,16 +14,17 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
+from glassmine.base.notices import note
 from glassmine.base.pool import current_pool
 from glassmine.base.words import listing, quoted
+from glassmine.cluster.notices import heard
 from glassmine.cluster.workers import Workers
 from glassmine.data.options import Reading
 from glassmine.data.parts import Parts
 from glassmine.data.sources import format_of, open_source
-from glassmine.data.sources.parquet import damaged, stored_orders
+from glassmine.data.sources.parquet import PARQUET, files_in, guarded, stored_orders
 from glassmine.data.table import Table
 
-PARQUET = (".parquet", ".pq")
 TEXT = (".csv", ".tsv", ".txt", ".basket", ".baskets", ".part")  # Dask names its CSV files *.part
 BYTES_PER_CELL = 200  # of a thread's memory: reading and encoding make several copies
 FEWEST_CELLS, MOST_CELLS = 1_000_000, 32_000_000  # in a slice of a Parquet file
@@ -70,6 +71,8 @@ def pieces_of(source: Any, reading: Reading, workers: Workers) -> tuple[str, Par
         Piece(name, partial(_text, file, name, reading)) for file, name in zip(files, names, strict=True)
     ]
     if len(pieces) > 1:
+        if any(reading.skipped):
+            note(f"The lines in `skip` are left out of each of the {len(pieces):,} files.")
         (first,) = workers.parts(pieces[:1]).each(lambda piece: piece.open(None).frame.columns)
         pieces = [Piece(p.name, partial(_like_first, p, names[0], first)) for p in pieces]
     return path.name, workers.parts(pieces)
@@ -80,7 +83,7 @@ def listed(source: object, workers: Workers) -> tuple[Path, list[Path]] | None:
     if not isinstance(source, str | os.PathLike):
         return None
     path = Path(source).expanduser().absolute()
-    return path, workers.parts([path]).each(_files)[0]
+    return path, heard(workers.parts([path]), _files).first()
 
 
 def _files(path: Path) -> list[Path]:
@@ -89,11 +92,7 @@ def _files(path: Path) -> list[Path]:
         raise GlassmineError(f"The workers cannot find {path}. Every worker must see it under this path.")
     if not path.is_dir():
         return [path]
-    found = [
-        file
-        for file in path.rglob("*")
-        if file.is_file() and not any(part.startswith(("_", ".")) for part in file.relative_to(path).parts)
-    ]
+    found = files_in(path)
     stored = [file for file in found if file.suffix.lower() in PARQUET]
     texts = [f for f in found if f.name.lower().removesuffix(".gz").endswith(TEXT) and f.stat().st_size]
     tables = [file for file in texts if file.suffix.lower() != ".txt"]  # a README.txt is none
@@ -104,7 +103,9 @@ def _files(path: Path) -> list[Path]:
         )
     if not (files := stored or tables or texts):
         raise GlassmineError(f"{path} is a folder with no Parquet or CSV files in it.")
-    return sorted(files, key=lambda file: (file.parent, len(file.name), file.name))  # part.2 before part.10
+    if others := sorted(file.name for file in set(found) - set(files) if file.stat().st_size):
+        note(f"Not read as parts of {path.name}, as they are of another kind: {listing(others)}.")
+    return files
 
 
 def _of_frame(reading: Reading, numbered: tuple[Any, int]) -> Piece:
@@ -117,8 +118,9 @@ def _text(file: Path, name: str, reading: Reading, wanted: Callable[[str], bool]
 
 
 def _like_first(piece: Piece, first: str, names: list[str], wanted: Callable[[str], bool] | None) -> Table:
-    table = piece.open(None)
-    require_same_names(first, names, piece.name, table.frame.columns)
+    table = piece.open(wanted)
+    expected, found = (list(filter(wanted, own)) for own in (names, table.frame.columns))
+    require_same_names(first, expected, piece.name, found)
     return table
 
 
@@ -163,13 +165,11 @@ def _scan(file: Path, name: str) -> pl.LazyFrame:
 
 
 def _outline(file: Path, name: str) -> Outline:
-    try:
+    with guarded(file):
         schema, n_rows = (
             _scan(file, name).collect_schema(),
             _scan(file, name).select(pl.len()).collect().item(),
         )
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise damaged(file, error) from error
     return Outline(n_rows, {column: _holds(dtype) for column, dtype in schema.items()})
 
 
@@ -182,11 +182,9 @@ def _holds(dtype: pl.DataType) -> str:
 
 
 def _slice(file: Path, name: str, start: int, size: int, wanted: Callable[[str], bool] | None) -> Table:
-    try:
+    with guarded(file):
         names = _scan(file, name).collect_schema().names()
         kept = [column for column in names if wanted is None or wanted(column)] or names[:1]
         frame = _scan(file, name).select(pl.selectors.by_name(kept)).slice(start, size).collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise damaged(file, error) from error
     coded = [column for column, dtype in frame.schema.items() if dtype == pl.Categorical]
     return Table(frame, name, declared=stored_orders([file], coded) if coded and wanted is None else {})

@@ -1,7 +1,6 @@
 """Pieces become a partitioned table: each is typed and encoded by its worker, and then they are made to agree."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,17 +10,19 @@ import polars as pl
 from msgspec import structs
 
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import Notice, Wording, announce, collected, held_tallies, silenced, summed, tally
-from glassmine.base.words import counted, quoted
+from glassmine.base.notices import collected, held_tallies
+from glassmine.base.words import quoted
+from glassmine.cluster.notices import Said, merged, overheard, repeat
 from glassmine.cluster.pieces import Piece, disagreement, pieces_of, require_same_names, workers_for
 from glassmine.data import cells, kinds, levels
 from glassmine.data.column import HASH_BITS, MISSING, Column
 from glassmine.data.conventions import Conventions
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading
-from glassmine.data.partitioned import Partitioned, no_cells
+from glassmine.data.partitioned import Distant, Partitioned, no_cells
 from glassmine.data.parts import Parts, drawn
 from glassmine.data.read import usable_names
+from glassmine.data.roles import is_identifier
 from glassmine.data.rows import only_cases
 from glassmine.data.schema import KIND_WORDS, Field
 from glassmine.data.table import Table
@@ -29,46 +30,6 @@ from glassmine.data.table import Table
 MOST_LEVELS = 100_000  # of a column; with more, its cells are kept as hashes
 JURY = 100_000  # cells that settle a column's type where the pieces differ
 FEWEST_JURORS = 1000  # from one piece
-
-
-class Said(NamedTuple):
-    """What a worker would have told the user."""
-
-    notices: list[Notice]
-    tallies: list[tuple[Wording, int, Sequence[str]]]
-
-
-@contextmanager
-def overheard() -> Iterator[Said]:
-    with collected() as notices, held_tallies() as said:
-        yield Said(notices, said)
-
-
-def merged(*several: Said) -> Said:
-    """Each notice once, and tallies that are worded alike as one."""
-    with silenced(), overheard() as said, summed():
-        for own in several:
-            repeat(own)
-    return said
-
-
-def repeat(said: Said) -> None:
-    for notice in said.notices:
-        announce(notice)
-    for entry in said.tallies:
-        tally(*entry)
-
-
-def heard[T, U](parts: Parts[T], change: Callable[[T], U]) -> Parts[U]:
-    """``parts.map(change).kept()``, with the workers' notices repeated here."""
-
-    def listening(part: T) -> tuple[U, Said]:
-        with overheard() as said:
-            return change(part), said
-
-    both = parts.map(listening).kept()
-    repeat(both.combine(lambda pair: pair[1], merged))
-    return both.map(lambda pair: pair[0])
 
 
 class Typed(NamedTuple):
@@ -123,13 +84,22 @@ def partitioned(source: Any, reading: Reading) -> Partitioned | None:
     return Partitioned.of(typed.map(partial(_settled, final)), like)
 
 
+def refuse_hashes(table: Dataset, excluded: Collection[str], read: Collection[str] = ()) -> None:
+    """Text that is kept as hashes can tell rows apart, and no more. Preparation steps ``read`` some columns."""
+    for column in table.columns:
+        if isinstance(column, Distant) and column.hashed:
+            mined = column.name not in excluded and (column.name in table.chosen or not is_identifier(column))
+            if mined or column.name in read:
+                remedy = "Leave it out with `exclude`" if mined else "No step of `prepare` can read it there"
+                raise GlassmineError(
+                    f"{quoted(column.name)} has about {column.n_distinct:,} levels, and the limit on a cluster is "
+                    f"{MOST_LEVELS:,}. {remedy}."
+                )
+
+
 def _cases(piece: Piece, reading: Reading) -> Table:
     table = piece.open(None)
-    with silenced():
-        cases = only_cases(table, reading) if table.frame.height else table
-    if empty := table.frame.height - cases.frame.height:
-        tally(lambda count, _: f"Skipped {counted(count, 'empty row')}.", empty)
-    return cases
+    return only_cases(table, reading) if table.frame.height else table
 
 
 def _typed(reading: Reading, piece: Piece) -> Typed:
@@ -176,12 +146,12 @@ def _verdicts(
     pieces: Parts[Piece], disputed: list[str], votes: list[Vote], reading: Reading, name: str
 ) -> dict[str, Field]:
     """Type these columns as one machine would, from cells of every piece: all of them, if they are few."""
-    share = JURY / sum(vote.n_rows for vote in votes)
+    share, fewest = JURY / sum(vote.n_rows for vote in votes), min(FEWEST_JURORS, 1 + JURY // len(votes))
 
     def jurors(piece: Piece) -> Table:
         table = _cases(piece, reading)
         height = table.frame.height
-        rows = drawn(height, min(height, max(FEWEST_JURORS, round(share * height))), 0)
+        rows = drawn(height, min(height, max(fewest, round(share * height))), 0)
         return replace(table, frame=pl.DataFrame({c: table.columns[c].gather(rows) for c in disputed}))
 
     tables, verdicts = pieces.each(jurors), {}
@@ -216,7 +186,7 @@ def _retyped(verdicts: dict[str, Field], reading: Reading, pair: tuple[Typed, Pi
                 if field.kind == "ordinal":
                     column = kinds.decide(name, Conventions(table, own))
                 else:
-                    column = cells.encode(name, field, Conventions(table, own))
+                    column = cells.encode(name, field, Conventions(table, own), tolerant=True)
             except GlassmineError as error:
                 raise GlassmineError(f"In {typed.name}: {error}") from error
         typed.columns[name] = _bounded(column)

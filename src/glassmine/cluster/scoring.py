@@ -13,8 +13,8 @@ import polars as pl
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike
 from glassmine.base.pool import current_pool
+from glassmine.cluster.notices import heard
 from glassmine.cluster.pieces import pieces_of, workers_for
-from glassmine.cluster.reading import heard
 from glassmine.cluster.workers import Workers
 from glassmine.data.options import Reading
 from glassmine.data.parts import Parts

@@ -20,6 +20,7 @@ from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import silenced
 from glassmine.base.threads import checkpoint, threads
+from glassmine.base.words import cause
 from glassmine.data.parts import Parts
 
 FAN_IN = 4  # answers that one task joins
@@ -36,6 +37,7 @@ class Workers:
         self.threads: int = sum(worker["nthreads"] for worker in described)
         limits = [(worker["memory_limit"] or np.inf, worker["nthreads"]) for worker in described]
         self.memory: float = min(max(limit - PROGRAM, 0) / threads for limit, threads in limits)  # a thread's
+        self._room: float = min(limits)[0] - PROGRAM
         # Dask spills results beyond SPILL of the limit, and does not count the program itself.
         self._bulk: float = 1 / max(1 - PROGRAM / (SPILL * min(limits)[0]), 0.1)
         self._made: WeakSet[Future[Any]] = WeakSet()
@@ -51,11 +53,19 @@ class Workers:
     ) -> list[Callable[[], U]]:
         with self._sharing:
             if self._shared is None or self._shared[0] is not shared:
-                self._shared = shared, self.submit(_same, [[Box(shared)]])[0]
+                self._shared = shared, self.submit(_same, [[self._fitting(shared)]])[0]
             held = self._shared[1]
-        boxes = list(map(Box, items))
+        boxes = list(map(self._fitting, items))
         futures = self.submit(job, [[held] * len(boxes), boxes])
         return [partial(_awaited, future) for future in futures]
+
+    def _fitting(self, value: object) -> Box:
+        if (size := _size(value, set())) > self._room:
+            raise GlassmineError(
+                f"The table takes {size / 1e6:,.0f} MB, and a worker has room for {max(self._room, 0) / 1e6:,.0f}. "
+                "Give it as a folder of Parquet or CSV files, or set `sample` to fewer rows."
+            )
+        return Box(value)
 
     def submit(
         self, function: Callable[..., Any], sources: Sequence[Sequence[Any]], kept: bool = False
@@ -230,6 +240,5 @@ def _explained() -> Iterator[None]:
         ) from error
     except CancelledError as error:
         raise GlassmineError(
-            f"The cluster gave up the work: {str(error).partition(chr(10))[0].rstrip('.')}. "
-            "Check that its scheduler still runs."
+            f"The cluster gave up the work: {cause(error)}. Check that its scheduler still runs."
         ) from error

@@ -4,39 +4,35 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, compress, pairwise
+from itertools import chain
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
+from glassmine.base.arrays import Codes
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import note, tally
+from glassmine.base.notices import forget, note, tally
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data import bins, levels, sources, text
 from glassmine.data.cells import are_single
-from glassmine.data.column import MISSING, Column
+from glassmine.data.column import MISSING
 from glassmine.data.dataset import Dataset
+from glassmine.data.items import Origin, flag_items, value_items
 from glassmine.data.options import Reading, Roles
-from glassmine.data.partitioned import many_valued, note_quantiles
 from glassmine.data.parts import Parts
 from glassmine.data.read import Source, open_table, read
 from glassmine.data.roles import is_identifier
-from glassmine.data.schema import Field, value_text
 from glassmine.data.sources import delimited, frames
 from glassmine.data.sources.header import is_value
 from glassmine.data.table import Table
 
-BINS = 4  # for a number in an ordinary table
 MOST_BASKETS = 2**31 - 1
 
 type Layout = Literal["lists", "lines", "pairs", "columns"]
 
 _LINE_FILES = (".basket", ".baskets", ".dat")
-_YES = {"1", "true", "t", "yes", "y", "x"}
-_NO = {"0", "false", "f", "no", "n", "?"}
 _TRANSACTION = re.compile(
     r"trans|basket|order|invoice|receipt|ticket|session|visit|customer|user|member|patient"
     r"|(\b|_|^t)id$|(?-i:[a-z]I[Dd]$)",
@@ -260,25 +256,18 @@ def _gathered(owner: Codes, count: int, cells: pl.Series, written: bool) -> Bask
     return Baskets(items, count, (pairs >> 32).astype(np.int32), pairs.astype(np.int32))
 
 
-class _Origin(NamedTuple):
-    """A column's levels or the bins between its ``edges``, and the item of each: -1 for none, and last for a blank."""
-
-    column: str
-    edges: Floats | None
-    items: Codes
-
-
 def from_columns(data: Dataset, exclude: Sequence[str], layout: str | None) -> PartedBaskets:
     """Each row is a basket: of the flags that it has set, or else of its value in each column."""
     columns = [column for column in data.columns if column.name not in exclude]
     if identifiers := [c.name for c in columns if c.name not in data.chosen and is_identifier(c)]:
         note(f"Left out as identifiers: {listing(identifiers, most=20)}. To use one, name it in `types`.")
         columns = [column for column in columns if column.name not in identifiers]
-    names, origins = (layout != "table" and _flags(data, columns, layout)) or _values(data, columns)
+    forget([*exclude, *identifiers])
+    names, origins = (layout != "table" and flag_items(data, columns, layout)) or value_items(data, columns)
     return PartedBaskets(names, data.sizes, data.parts.map(partial(_of_rows, names, origins)), data.name)
 
 
-def _of_rows(names: tuple[str, ...], origins: list[_Origin], part: Dataset) -> Baskets:
+def _of_rows(names: tuple[str, ...], origins: list[Origin], part: Dataset) -> Baskets:
     owners, items = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
     everyone = np.arange(part.n_rows, dtype=np.int32)
     for column, edges, numbers in origins:
@@ -287,82 +276,3 @@ def _of_rows(names: tuple[str, ...], origins: list[_Origin], part: Dataset) -> B
         owners.append(everyone[held])
         items.append(own[held])
     return Baskets(names, part.n_rows, np.concatenate(owners), np.concatenate(items), part.name)
-
-
-def _flags(
-    data: Dataset, columns: list[Column], layout: str | None
-) -> tuple[tuple[str, ...], list[_Origin]] | None:
-    ticks: dict[str, Flags] = {}
-    for at, column in enumerate(columns):
-        if (ticked := _ticked(column, counts=layout == "flags")) is not None:
-            ticks[column.name] = ticked
-        elif at == 0 and column.name not in data.chosen and column.n_distinct == data.n_rows:
-            continue  # the baskets' own names
-        elif layout == "flags":
-            raise GlassmineError(
-                f"{quoted(column.name)} does not hold flags such as 1 and 0. Name it in `exclude`."
-            )
-        else:
-            return None
-    if not ticks:
-        return None
-    if columns[0].name not in ticks:
-        note(f"{quoted(columns[0].name)} is taken to name the baskets.")
-    if not layout:
-        note(
-            "Each column is an item that a basket has or lacks. To mine absences too, "
-            "set `baskets` to 'table'."
-        )
-    names = tuple(name for name, ticked in ticks.items() if ticked.any())
-    return names, [
-        _Origin(name, None if data[name].field.categorical else np.zeros(1), _numbered(ticks[name], at))
-        for at, name in enumerate(names)
-    ]
-
-
-def _numbered(occurring: Flags, numbers: Array | int) -> Codes:
-    return np.append(np.where(occurring, numbers, -1), -1).astype(np.int32)
-
-
-def _ticked(column: Column, counts: bool) -> Flags | None:
-    """Which levels occur and mean yes; of a number, that for "up to 0" and "over 0". None if it holds no flags.
-
-    ``counts`` lets 2 mean yes.
-    """
-    if column.field.categorical:
-        words = [level.lower() for level in column.field.levels]
-        return np.isin(words, list(_YES)) & (column.tally()[1] > 0) if set(words) <= _YES | _NO else None
-    low, high = column.extremes
-    if column.field.kind != "numeric" or not (counts or (column.whole and not (low < 0 or high > 1))):
-        return None
-    return np.array([False, high > 0])
-
-
-def _values(data: Dataset, columns: list[Column]) -> tuple[tuple[str, ...], list[_Origin]]:
-    if binned := [c.name for c in columns if not c.field.categorical and c.n_distinct > BINS]:
-        note(f"Cut into up to {BINS} ranges of equal frequency: {listing(binned, most=20)}.")
-        note_quantiles([name for name in binned if many_valued(data[name])], "quantiles", "the items")
-    names, origins = list[str](), []
-    for column in columns:
-        values, counts = data.tally(column.name)
-        own, edges = _items(column.field, values, counts, column.name in binned)
-        occurring = counts > 0 if edges is None else np.ones(len(own), dtype=np.bool_)
-        origins.append(
-            _Origin(column.name, edges, _numbered(occurring, len(names) + np.cumsum(occurring) - 1))
-        )
-        names += compress(own, occurring)
-    return tuple(names), origins
-
-
-def _items(field: Field, values: Floats, counts: Ints, binned: bool) -> tuple[list[str], Floats | None]:
-    name, kind = field.name, field.kind
-    if field.categorical:
-        return [f"{name}={level}" for level in field.levels], None
-    if not binned:
-        return [f"{name}={value_text(value, kind)}" for value in values], values
-    cuts = bins.equal_frequency(Column(field, values), BINS, counts.astype(np.float64))
-    if not len(cuts):  # a sample of one value
-        cuts = values
-    edges = [value_text(cut, kind) for cut in cuts]
-    between = [f"{low}<{name}<={high}" for low, high in pairwise(edges)]
-    return [f"{name}<={edges[0]}", *between, f"{name}>{edges[-1]}"], cuts

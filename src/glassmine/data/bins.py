@@ -108,3 +108,18 @@ def bin_labels(cuts: Iterable[float], kind: Kind) -> tuple[str, ...]:
     ends = [value_text(cut, kind) for cut in cuts]
     inner = (f"over {low} to {high}" for low, high in pairwise(ends))
     return (f"up to {ends[0]}", *inner, f"over {ends[-1]}") if ends else ("any",)
+
+
+def roundest(low: float, high: float) -> float:
+    """A number with as few digits as possible, from ``low`` up to but not including ``high``."""
+    size = math.floor(math.log10(max(abs(low), abs(high))))
+    for digits in range(-size - 1, 17 - size):
+        for near in (low / 2 + high / 2, low):
+            if low <= (cut := round(near, digits)) < high:
+                return cut + 0.0
+    return low
+
+
+def tidy(value: float, grain: float) -> float:
+    """``value`` to the decimal place of ``grain``, so that it can be printed exactly and briefly."""
+    return round(float(value), -math.floor(math.log10(grain))) + 0.0 if grain > 0 else float(value)

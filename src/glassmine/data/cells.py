@@ -20,8 +20,11 @@ from glassmine.data.schema import KIND_WORDS, Field
 TOLERATED_SHARE = 0.2  # of a column's filled cells; with more unusable, it cannot be read as its type
 
 
-def encode(name: str, field: Field, conventions: Conventions) -> Column:
-    """Read the column ``name`` as ``field``. A field with no levels takes those it finds."""
+def encode(name: str, field: Field, conventions: Conventions, tolerant: bool = False) -> Column:
+    """Read the column ``name`` as ``field``. A field with no levels takes those it finds.
+
+    ``tolerant`` is for a piece of a table whose unusable cells were found to be few in all.
+    """
     series, own = conventions.table.columns[name], conventions.table.declared.get(name)
     if not are_single(series):
         raise GlassmineError(f"{quoted(field.name)} should hold single values, not {series.dtype}.")
@@ -31,7 +34,7 @@ def encode(name: str, field: Field, conventions: Conventions) -> Column:
     if series.null_count() == len(series):
         return Column(field, np.full(len(series), np.nan))
     if field.kind == "numeric":
-        return checked(series, field, _as_numbers(series, field, conventions))
+        return checked(series, field, _as_numbers(series, field, conventions), tolerant)
     moments = series if series.dtype in (pl.Date, pl.Datetime) else dates.from_iso(levels.as_text(series))
     if moments is not None:
         return checked(series, field, dates.stored(moments, field.kind))
@@ -39,7 +42,7 @@ def encode(name: str, field: Field, conventions: Conventions) -> Column:
     texts = pl.Series(found.texts, dtype=pl.String)
     read = dates.moments(texts)
     values = read.values(conventions.order(field.name, texts, read, field), field.kind)
-    return checked(series, field, by_row(values, found))
+    return checked(series, field, by_row(values, found), tolerant)
 
 
 def are_single(series: pl.Series) -> bool:
@@ -78,7 +81,7 @@ def stored_numbers(series: pl.Series) -> Floats:
     return series.to_numpy().astype(np.float64, copy=False)
 
 
-def checked(series: pl.Series, field: Field, values: Floats) -> Column:
+def checked(series: pl.Series, field: Field, values: Floats, tolerant: bool = False) -> Column:
     """The column of ``values``. Cells that were lost on the way are counted; too many are refused."""
     usable = np.isfinite(values)
     lost = len(values) - int(np.count_nonzero(usable)) - series.null_count()
@@ -92,7 +95,7 @@ def checked(series: pl.Series, field: Field, values: Floats) -> Column:
         texts = levels.as_text(series.filter(~usable)).drop_nulls()
         lost -= int((texts.str.strip_chars() == "").sum())
         junk, read = texts.filter(~numerals.markers(texts)), int(np.count_nonzero(usable))
-        if len(junk) > max(2, TOLERATED_SHARE * (read + len(junk))) or len(junk) > read:
+        if not tolerant and len(junk) > min(read, max(2, TOLERATED_SHARE * (read + len(junk)))):
             raise GlassmineError(
                 f"{quoted(field.name)} should hold {KIND_WORDS[field.kind]}, "
                 f"but {counted(len(junk), 'cell')} "

@@ -94,4 +94,8 @@ def estimated(sketch: Array, most: int) -> int:
 
 
 def sketch_of(values: Array) -> Array:
-    return unique_hashes(scrambled((values + 0.0).view(np.uint64), 0))[:SKETCH].copy()
+    return unique_hashes(hashes_of(values))[:SKETCH].copy()
+
+
+def hashes_of(values: Array) -> Array:
+    return scrambled((values + 0.0).view(np.uint64), 0)

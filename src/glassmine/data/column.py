@@ -28,6 +28,13 @@ class Column:
     field: Field
     cells: Array
 
+    @staticmethod
+    def ranked(field: Field, ranking: Ranking) -> Column:
+        """A numeric column that need not be sorted again."""
+        column = Column(field, np.append(ranking.distinct, np.nan).take(ranking.codes))
+        vars(column)["ranking"] = ranking
+        return column
+
     @property
     def name(self) -> str:
         return self.field.name

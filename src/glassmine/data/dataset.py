@@ -63,6 +63,11 @@ class Dataset:
         """A column's cells as a model that was trained on ``field`` sees them: unseen levels are missing."""
         return self[field.name].as_field(field).cells
 
+    def as_fields(self, fields: Iterable[Field]) -> Dataset:
+        """The same of several columns, as a table."""
+        columns = tuple(Column(field, self.cells(field)) for field in fields)
+        return Dataset(columns=columns, n_rows=self.n_rows, weights=self.weights)
+
     def row_weights(self) -> Floats:
         return np.ones(self.n_rows) if self.weights is None else self.weights
 
@@ -70,13 +75,14 @@ class Dataset:
         """These rows alone. Levels are renumbered, so a fold equals freshly read data."""
         return self._of_rows(rows, lambda column: column.take(rows))
 
-    def subset(self, rows: Ints) -> Self:
+    def subset(self, rows: Ints | slice) -> Self:
         """These rows under the same levels, as a model matches them by name."""
         return self._of_rows(rows, lambda column: Column(column.field, column.cells[rows]))
 
-    def _of_rows(self, rows: Ints, change: Callable[[Column], Column]) -> Self:
+    def _of_rows(self, rows: Ints | slice, change: Callable[[Column], Column]) -> Self:
+        size = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self.with_each(change), n_rows=len(rows), weights=weights)
+        return replace(self.with_each(change), n_rows=size, weights=weights)
 
     def with_each(self, change: Callable[[Column], Column]) -> Self:
         """Left-out columns come along, because a preparation step may read them."""

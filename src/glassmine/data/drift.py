@@ -46,10 +46,8 @@ class Profile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
 
 
 def profiles(data: Dataset) -> tuple[Profile, ...]:
-    rows = _sample(data.n_rows)
-    if isinstance(rows, slice):
-        rows = np.arange(data.n_rows)
-    sample = data.subset(rows) if data.in_memory else data.gathered(rows)
+    whole = data.in_memory and data.n_rows <= SAMPLE
+    sample = data if whole else data.subset(_sample(data.n_rows))
     return tuple(_profile(column, sample.cells(column.field)) for column in data.columns)
 
 
@@ -63,11 +61,11 @@ def check(trained: Iterable[Profile], fields: Iterable[Field]) -> None:
             raise ValueError(f"the profile of {quoted(profile.column)} does not fit the model")
 
 
-def _sample(n_rows: int) -> Ints | slice:
+def _sample(n_rows: int) -> Ints:
     """Random rather than evenly spaced, since files often repeat a pattern."""
-    return (
-        slice(None) if n_rows <= SAMPLE else np.sort(np.random.default_rng(0).integers(n_rows, size=SAMPLE))
-    )
+    if n_rows <= SAMPLE:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(0).integers(n_rows, size=SAMPLE))
 
 
 def _profile(column: Column, cells: Array) -> Profile:
@@ -130,8 +128,7 @@ def announce_changes(trained: Sequence[Profile], seen: Sequence[Seen]) -> None:
 
 def _worst(figures: dict[str, int] | dict[str, float], style: str) -> str:
     ranked = sorted(figures, key=lambda name: -figures[name])
-    rest = [f"{len(ranked) - NAMED:,} more"] if len(ranked) > NAMED else []
-    return joined([*(f"{quoted(name)} ({figures[name]:{style}})" for name in ranked[:NAMED]), *rest])
+    return joined([f"{quoted(name)} ({figures[name]:{style}})" for name in ranked], most=NAMED)
 
 
 def _shift(then: Ints, now: Ints, chance: float) -> float:

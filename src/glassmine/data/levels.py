@@ -17,6 +17,7 @@ from glassmine.data.schema import Field, LabelType
 from glassmine.data.table import spread
 
 BLOCK = 50_000  # cells whose hashes stay in the cache
+FEW = 2000  # cells that Python looks up sooner than polars plans its queries
 
 _OTHER = -2
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+|\d+,(?!\d{3}$)\d+)(e[+-]?\d{1,3})?", re.IGNORECASE | re.ASCII)
@@ -53,6 +54,11 @@ def distinct(series: pl.Series, expected: Sequence[str] = ()) -> Distinct:
         texts = values.cast(pl.String).to_list()
         return Distinct([exact(float(t)) for t in texts] if series.dtype.is_float() else texts, positions)
     cells = as_text(series)
+    if len(cells) <= FEW:
+        listed = cells.to_list()
+        texts = [*expected, *sorted(set(listed) - {None, *expected})]
+        place = {text: at for at, text in enumerate(texts)} | {None: MISSING}
+        return Distinct(texts, np.fromiter(map(place.__getitem__, listed), np.int32, len(listed)))
     texts = list(expected) or sorted(text for text in spread(cells).unique().to_list() if text is not None)
     codes = _by_hash(cells, texts)
     if codes.min(initial=0) == _OTHER:

@@ -24,6 +24,7 @@ from glassmine.data.schema import Field
 
 SAMPLED = 50_000  # rows that stand for a number of many values
 GROUPS = ("columns", "identifiers", "excluded")
+_BARE = Field("", "numeric")
 
 
 class NeedsRows(GlassmineError):
@@ -68,6 +69,7 @@ class Distant(Column):
     """A column of a partitioned table. Text of too many values has no levels: its cells are hashes."""
 
     census: Census
+    counter: bool = False  # whether it counted the rows, before any were left out
 
     @property
     def hashed(self) -> bool:
@@ -144,10 +146,14 @@ class Partitioned(Dataset):
         def join(one: Any, other: Any) -> tuple[list[int], list[Census]]:
             return one[0] + other[0], list(map(Census.joined, one[1], other[1], levels, strict=True))
 
+        def distant(column: Column, census: Census) -> Distant:
+            counter = census.counts_from is not None or is_counter(column)
+            return Distant(column.field, ELSEWHERE, census, counter)
+
         sizes, found = held.combine(count, join)
         censuses, filled = iter(found), [at for at, size in enumerate(sizes) if size] or [0]
         own: dict[str, Any] = {
-            group: tuple(Distant(c.field, ELSEWHERE, next(censuses)) for c in getattr(like, group))
+            group: tuple(distant(column, next(censuses)) for column in getattr(like, group))
             for group in GROUPS
         }
         own |= {
@@ -198,15 +204,21 @@ class Partitioned(Dataset):
         own = [piece - start for piece, start in zip(pieces, starts, strict=True)]
         return self.gathered_from(self.parts.beside(own).map(lambda pair: pair[0].subset(pair[1])))
 
+    def subset(self, rows: Any) -> Any:
+        """These rising rows in memory, under the same levels."""
+        some = replace(self, identifiers=(), excluded=()).gathered(rows)
+        return some.with_each(lambda column: column.as_field(self[column.name].field))
+
     def gathered_from(self, chosen: Parts[Any]) -> Any:
         """Some rows of each part, as one table in memory. The caller sees to it that they are few."""
-        parts, shell = chosen.each(lambda part: part), self._shell()
+        # Levels can outweigh the rows, so they stay behind.
+        parts = chosen.each(lambda part: part.with_each(lambda column: Column(_BARE, column.cells)))
 
         def joined(group: str, at: int, column: Distant) -> Column:
             cells = np.concatenate([getattr(part, group)[at].cells for part in parts])
             if not column.hashed:
                 return Column(column.field, cells).without_unused_levels()
-            codes, hashes = Column(Field("", "numeric"), np.where(cells < 0, np.nan, cells)).rank()
+            codes, hashes = Column(_BARE, np.where(cells < 0, np.nan, cells)).rank()
             return Identifier(
                 structs.replace(column.field, levels=tuple(map(str, range(len(hashes))))), codes
             )
@@ -216,7 +228,9 @@ class Partitioned(Dataset):
             for group in GROUPS
         }
         weights = None if self.weights is None else np.concatenate([part.weights for part in parts])
-        return replace(shell, n_rows=sum(map(len, parts)), weights=weights, notices=self.notices, **own)
+        return replace(
+            self._shell(), n_rows=sum(map(len, parts)), weights=weights, notices=self.notices, **own
+        )
 
     def row_weights(self) -> Floats:
         raise NeedsRows.of()
@@ -238,6 +252,10 @@ class PartitionedTraining(Partitioned, TrainingSet):
         if self.weights is None:
             return self.target.tally()[1].astype(np.float64)
         return self.parts.total(TrainingSet.class_weights)
+
+
+def is_counter(column: Column) -> bool:
+    return isinstance(column, Distant) and column.counter
 
 
 def many_valued(column: Column) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from glassmine.base.arrays import Floats
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.notices import collected, not_about, note, warn
+from glassmine.base.notices import collected, forget, not_about, note, warn
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data.column import Column, Identifier
 from glassmine.data.dataset import Dataset, TrainingSet
@@ -50,6 +50,7 @@ def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
                 f"{quoted(column.name)} has {len(column.field.levels):,} levels, and the limit is "
                 f"{MOST_LEVELS:,}. Leave it out with `exclude`."
             )
+    forget([*excluded, *identifiers])
     data = replace(
         data,
         notices=not_about([*excluded, *identifiers], data.notices),
@@ -61,7 +62,7 @@ def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
     if data.weights is not None and (idle := data.parts.total(lambda part: (part.row_weights() <= 0).sum())):
         note(f"Set aside {counted(idle, 'row')} with a zero or missing weight.")
         data = data.where(lambda part: part.row_weights() > 0)
-    if constants := [c.name for c in data.columns if c.name not in keep and is_constant(c)]:
+    if constants := [c.name for c in data.columns if c.name not in keep and c.constant]:
         note(f"Left out as empty or constant: {listing(constants, most=20)}.")
     return replace(data, columns=tuple(c for c in data.columns if c.name not in constants))
 
@@ -92,10 +93,6 @@ def for_training(data: Dataset, target: str, roles: Roles, problem: Problem | No
         elif roles.costs or roles.positive is not None:
             raise GlassmineError(f"`costs` and `positive` need classes, but {quoted(target)} is a number.")
     return replace(result, notices=(*data.notices, *notices))
-
-
-def is_constant(column: Column) -> bool:
-    return column.constant
 
 
 def is_identifier(column: Column) -> bool:
@@ -148,7 +145,7 @@ def _target(column: Column, problem: Problem | None, chosen: bool) -> Column:
         raise GlassmineError(f"The target {name} holds dates. Predict a class or a number of days instead.")
     if column.field.kind == "numeric" and not chosen and problem != "regression":
         column = _classes_or_number(column, MOST_CLASSES if problem else FEW_NUMBERS)
-    if is_constant(column):
+    if column.constant:
         what = f"class, {listing(column.field.levels)}" if column.field.categorical else "value"
         raise GlassmineError(f"The target {name} has only one {what}, so nothing can be learnt.")
     levels = column.field.levels

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
-from glassmine.base.notices import note
+from glassmine.base.notices import tally
 from glassmine.base.words import counted, listing
 from glassmine.data import numerals
 from glassmine.data.options import Reading
@@ -30,7 +30,7 @@ def only_cases(table: Table, reading: Reading) -> Table:
     if frame.width > 1 and all(series.null_count() for series in frame):
         frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
         if empty := table.frame.height - frame.height:
-            note(f"Skipped {counted(empty, 'empty row')}.")
+            tally(lambda count, _: f"Skipped {counted(count, 'empty row')}.", empty)
     if frame.height == 0:
         raise GlassmineError(f"{table.name} has a header but no rows.")
     cases = replace(table, frame=frame)

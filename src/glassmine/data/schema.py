@@ -134,3 +134,14 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
             if entry.actual in position and entry.predicted in position:
                 matrix[position[entry.actual], position[entry.predicted]] = entry.cost
         return matrix
+
+
+def value_of(text: object, kind: Kind) -> float | None:
+    """The inverse of ``value_text``. None if it is no finite number, or no ISO date, as the kind needs."""
+    try:
+        if kind == "numeric":
+            return number if math.isfinite(number := float(str(text))) else None
+        elapsed = dt.datetime.fromisoformat(str(text)) - EPOCH
+    except ValueError, TypeError:  # the second: a time zone
+        return None
+    return float(elapsed.days if kind == "date" else elapsed // dt.timedelta(seconds=1))

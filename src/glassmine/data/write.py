@@ -73,7 +73,8 @@ def check_destination(destination: PathLike | None, table: str | None = None) ->
         name = Path(destination).name.lower()
         if Path(destination).expanduser().is_dir():
             raise GlassmineError(f"Cannot write {destination}: it is a folder.")
-        if kind != "delimited" and not name.endswith((".parquet", ".pq", ".xlsx")):
+        foreign = kind != "delimited" and not name.endswith((".parquet", ".pq", ".xlsx"))
+        if foreign or name.endswith(sources.FOREIGN):
             raise GlassmineError(
                 f"Cannot write {destination}: tables are written as .csv, .tsv, .parquet or .xlsx."
             )

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
 from glassmine.base.arrays import Floats
-from glassmine.base.words import rounded
+from glassmine.base.words import rounded, shortened
 from glassmine.draw.picture import ACCENT, FAINT, MUTED, Picture, colours
 
 PANEL = (3.45, 3.2)  # inches; three stand side by side in a report
 MOST_POINTS = 300  # of a curve; more cannot be seen
-_DASHES = ("-", "--", "-.", ":")
+DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^v"
 
 
@@ -28,10 +28,6 @@ class Span(NamedTuple):
     low: float
     high: float
     strong: bool = True
-
-
-def shortened(label: str, most: int = 38) -> str:
-    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
 
 
 def chart(title: str, size: tuple[float, float], paint: Callable[[Axes], None]) -> Picture:
@@ -128,7 +124,7 @@ def curves(title: str, lines: Mapping[str, tuple[Floats, Floats]], x_axis: str, 
     """Shares against shares, with the diagonal of chance: ROC and gains."""
 
     def paint(axes: Axes) -> None:
-        styles = zip(colours(len(lines)), itertools.cycle(_DASHES))
+        styles = zip(colours(len(lines)), itertools.cycle(DASHES))
         for (label, (x, y)), (colour, dash) in zip(lines.items(), styles, strict=True):
             # Evenly spaced along the curve, which only ever moves up and right.
             kept = np.unique(np.searchsorted(x + y, np.linspace(0, 2, MOST_POINTS)).clip(max=len(x) - 1))

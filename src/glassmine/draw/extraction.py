@@ -14,13 +14,13 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from glassmine.base.arrays import Array, Floats
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.words import quoted, rounded
+from glassmine.base.words import quoted, rounded, shortened
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading
 from glassmine.data.read import read_as
 from glassmine.data.schema import Field, value_text
-from glassmine.draw.charts import chart, shortened
+from glassmine.draw.charts import chart
 from glassmine.draw.picture import ACCENT, INK, MUTED, Picture, colours
 from glassmine.learners.extract.boxes import Boxes
 from glassmine.learners.extract.piecewise import PiecewiseNetwork

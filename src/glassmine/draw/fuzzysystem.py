@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from glassmine.base.words import counted, rounded
+from glassmine.base.words import counted, rounded, shortened
 from glassmine.data.schema import Field, value_text
-from glassmine.draw.charts import shortened
+from glassmine.draw.charts import DASHES
 from glassmine.draw.picture import MUTED, Picture, colours
 from glassmine.forms.fuzzy import FuzzySystem
 from glassmine.forms.fuzzy_sets import Triangle, Variable
@@ -18,7 +18,6 @@ from glassmine.forms.fuzzy_sets import Triangle, Variable
 WIDTH, PANEL_HEIGHT, LINE = 9.0, 2.1, 0.19  # inches
 ACROSS = 3
 MOST_LEVELS = 12
-_DASHES = ("-", "--", "-.", ":")
 
 Used = dict[int, list[int]]  # for each set that rules name, the numbers of those rules
 
@@ -70,7 +69,7 @@ def _curves(axes: Axes, variable: Variable, field: Field, used: Used) -> None:
         low, high = max(low, min(points) - margin), min(high, max(points) + margin)
     values = np.linspace(low, high, 201)
     curves, lines = variable.degrees(values), []
-    for at, (colour, dash) in enumerate(zip(colours(len(curves)), itertools.cycle(_DASHES))):
+    for at, (colour, dash) in enumerate(zip(colours(len(curves)), itertools.cycle(DASHES))):
         if at in used:
             lines += axes.plot(values, curves[at], dash, color=colour, linewidth=1.6)
         else:

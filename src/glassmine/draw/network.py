@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.words import counted
-from glassmine.draw.charts import chart, shortened
+from glassmine.base.words import counted, shortened
+from glassmine.draw.charts import chart
 from glassmine.draw.forms import importance
 from glassmine.draw.picture import ACCENT, INK, MUTED, Picture
 from glassmine.forms.network import Network, Training

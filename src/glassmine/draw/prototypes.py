@@ -11,13 +11,12 @@ from matplotlib.patches import Patch
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.base.errors import unknown
-from glassmine.base.words import rounded
+from glassmine.base.words import rounded, shortened
+from glassmine.data.bins import tidy
 from glassmine.data.schema import value_text
-from glassmine.draw.charts import shortened
 from glassmine.draw.forms import importance
 from glassmine.draw.picture import INK, Picture, colours
 from glassmine.forms.form import decide
-from glassmine.forms.fuzzy_sets import tidy
 from glassmine.forms.prototypes import Chart, Grid, Prototypes
 from glassmine.forms.scores import log_softmax
 
@@ -78,9 +77,7 @@ def _scaled(title: str, values: Floats, scale: str) -> Panel:
 
 def _planes(model: Prototypes, chart: Chart) -> list[Panel]:
     """Of each input the column that varies most over the map, the most important inputs first."""
-    spread = (
-        np.cov(model.centres.T, aweights=chart.hits, ddof=0).reshape(model.coding.width - 1, -1).diagonal()
-    )
+    spread = chart.hits @ (model.centres - np.average(model.centres, axis=0, weights=chart.hits)) ** 2
     planes, columns, panels = model.planes(), model.coding.columns, []
     for index, group in sorted(model.coding.positions().items(), key=lambda item: -model.reliance[item[0]]):
         at = max(group, key=lambda position: spread[position - 1]) - 1

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.base.words import quoted
-from glassmine.draw.charts import chart, shortened
+from glassmine.base.words import quoted, shortened
+from glassmine.draw.charts import chart
 from glassmine.draw.picture import Picture, colours
 from glassmine.forms.ruleset import RuleSet
 

@@ -17,7 +17,7 @@ from matplotlib.ft2font import LoadFlags
 from matplotlib.patches import FancyBboxPatch
 from msgspec.structs import replace
 
-from glassmine.base.words import counted, rounded
+from glassmine.base.words import counted, rounded, shortened
 from glassmine.draw.picture import ACCENT, FAINT, INK, MUTED, Picture, colours
 from glassmine.forms.tree import Node, Tree
 from glassmine.logic.condition import Formula, OneOf, conditions
@@ -132,11 +132,6 @@ def _wrapped(text: str, weight: str = "normal") -> list[str]:
     return [line.replace(_GLUE, " ") for line in lines] or [""]
 
 
-def _shortened(text: str, letters: int) -> str:
-    """Both ends are kept, as long names often differ only at one."""
-    return text if len(text) <= letters else f"{text[: letters // 2]}…{text[-((letters - 1) // 2) :]}"
-
-
 def _heading(condition: Formula) -> list[str]:
     """Where a condition is too long, its name gives way first and then its levels, but never its cut."""
     few = not isinstance(condition, OneOf) or len(condition.levels) <= MOST_LEVELS
@@ -144,8 +139,8 @@ def _heading(condition: Formula) -> list[str]:
         return lines
     text = str(condition)
     if isinstance(condition, OneOf):
-        levels = [_shortened(level, LETTERS) for level in condition.levels[:MOST_LEVELS]]
-        brief = replace(condition, column=_shortened(condition.column, LETTERS + 12))
+        levels = [shortened(level, LETTERS) for level in condition.levels[:MOST_LEVELS]]
+        brief = replace(condition, column=shortened(condition.column, LETTERS + 12))
         for kept in range(len(levels), 0, -1):
             more = [f"… {len(condition.levels) - kept} more"] * (kept < len(condition.levels))
             text = str(replace(brief, levels=(*levels[:kept], *more)))
@@ -153,17 +148,17 @@ def _heading(condition: Formula) -> list[str]:
                 break
     else:
         for name in {part.column for part in conditions(condition)}:
-            text = text.replace(name, _shortened(name, LETTERS + 12))
+            text = text.replace(name, shortened(name, LETTERS + 12))
     return _wrapped(text, "bold")
 
 
 def _box(tree: Tree, node: Node, closed: bool, leaves: int) -> _Box:
-    details = _wrapped(f"{_shortened(outcome(tree, node), 2 * LETTERS)}, {counted(node.weight, 'row')}")
+    details = _wrapped(f"{shortened(outcome(tree, node), 2 * LETTERS)}, {counted(node.weight, 'row')}")
     if closed and node.children:
         details.append(f"+ {leaves:,} leaves below")
     elif node.statistics:
         facts = [
-            f"{_shortened(name, LETTERS - len(text) - 3)} {text}" for name, text in node.statistics.items()
+            f"{shortened(name, LETTERS - len(text) - 3)} {text}" for name, text in node.statistics.items()
         ]
         details += _wrapped(", ".join(fact.replace(" ", _GLUE) for fact in facts))
     return _Box(node, ["all rows"] if node.parent is None else _heading(node.condition), details, closed)
@@ -197,7 +192,7 @@ def _paint_key(axes: Axes, tree: Tree, per_line: int, top: float) -> None:
     for i, (level, colour) in enumerate(zip(classes, colours(len(classes)), strict=True)):
         x, y = i % per_line * KEY_WIDTH, top + i // per_line * 0.2
         axes.fill([x, x + BAR, x + BAR, x], [y, y, y + BAR, y + BAR], color=colour, linewidth=0)
-        axes.text(x + BAR + 0.05, y + BAR / 2, _shortened(level, 22), size=POINTS, va="center")
+        axes.text(x + BAR + 0.05, y + BAR / 2, shortened(level, 22), size=POINTS, va="center")
 
 
 def _paint_edges(axes: Axes, boxes: dict[int, _Box], downwards: bool) -> None:

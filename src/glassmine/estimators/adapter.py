@@ -22,6 +22,7 @@ from glassmine.api.model import Model
 from glassmine.base.arrays import Array, Floats
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.threads import threads
+from glassmine.base.words import unused
 from glassmine.data.column import Column
 from glassmine.data.schema import Field, LabelType, level_text
 from glassmine.forms.network import Network
@@ -57,11 +58,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         with threads(self.n_jobs):
             data = read(table, types=settings.pop("types"))
         self._columns = data.names
-        added = [self._target(_unused(getattr(y, "name", None) or "target", data.names), y)]
+        added = [self._target(unused(str(getattr(y, "name", None) or "target"), data.names), y)]
         if sample_weight is not None:
             if settings["weights"] is not None:
                 raise GlassmineError("Give either `weights` or `sample_weight`, not both.")
-            settings["weights"] = name = _unused("sample_weight", [*data.names, added[0].name])
+            settings["weights"] = name = unused("sample_weight", [*data.names, added[0].name])
             added.append(Column(Field(name, "numeric"), _numbers(sample_weight)))
             if len(np.unique(added[0].cells[added[1].cells > 0])) < 2:
                 raise GlassmineError(
@@ -168,10 +169,3 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
 def _numbers(values: Any) -> Floats:
     return check_array(column_or_1d(values, warn=True), ensure_2d=False, dtype=np.float64, order="C")
-
-
-def _unused(wanted: object, taken: list[str]) -> str:
-    name = str(wanted)
-    while name in taken:
-        name += "_"
-    return name

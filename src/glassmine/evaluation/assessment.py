@@ -18,6 +18,7 @@ from glassmine.evaluation.curves import Calibration, Curve, Scored, calibration_
 from glassmine.evaluation.outcomes import Outcomes
 from glassmine.evaluation.scores import ACCURACY, AUC, BRIER, COST, LOG_LOSS, MAE, RMSE, Metric
 from glassmine.forms.diagnostics import HosmerLemeshow
+from glassmine.logic.fourfold import ratio
 
 
 class Measure(msgspec.Struct, frozen=True):
@@ -138,7 +139,7 @@ class Assessment:
     def _of_number(self) -> list[Measure]:
         centre, rmse = self.mean(lambda o: o.actual), self._metric(RMSE)
         spread = self.mean(lambda o: (o.actual - centre) ** 2)
-        r2, bias = _ratio(spread - rmse.value**2, spread), self.mean(lambda o: o.predicted - o.actual)
+        r2, bias = ratio(spread - rmse.value**2, spread), self.mean(lambda o: o.predicted - o.actual)
         return [
             rmse,
             self._metric(MAE),
@@ -154,9 +155,9 @@ class Assessment:
         o, table = self.outcomes, self.confusion
         actual, predicted, total = table.sum(1), table.sum(0), float(table.sum())
         beyond_chance = float(np.trace(table) * total - actual @ predicted)
-        kappa = _ratio(beyond_chance, total**2 - float(actual @ predicted))
+        kappa = ratio(beyond_chance, total**2 - float(actual @ predicted))
         margins = float((total**2 - actual @ actual) * (total**2 - predicted @ predicted))
-        mcc = _ratio(beyond_chance, math.sqrt(max(margins, 0)))
+        mcc = ratio(beyond_chance, math.sqrt(max(margins, 0)))
         balanced = float(np.mean(np.diag(table)[actual > 0] / actual[actual > 0]))
         (truth, answer), everyone = np.indices(table.shape), np.ones(table.shape, dtype=np.bool_)
         majority = "The accuracy of always answering the commonest class."
@@ -208,7 +209,7 @@ class Assessment:
                 "f1",
                 "F1",
                 "The harmonic mean of sensitivity and positive predictive value.",
-                _ratio(2 * found, both),
+                ratio(2 * found, both),
             ),
         ]
 
@@ -260,7 +261,7 @@ class Assessment:
             costs = o.schema.cost_matrix()
             alarm, miss = costs[1 - o.positive, o.positive], costs[o.positive, 1 - o.positive]
             meaning = f"Above this probability, calling a row {name} costs least."
-            listed.append(("cutoff", "cut-off from costs", meaning, _ratio(alarm, alarm + miss)))
+            listed.append(("cutoff", "cut-off from costs", meaning, ratio(alarm, alarm + miss)))
         return [Measure(*entry) for entry in listed]
 
     def _share(self, name: str, label: str, meaning: str, event: Flags, among: Flags) -> Measure:
@@ -278,7 +279,3 @@ class Assessment:
         ends = map(metric.bounded, estimate.interval()) if estimate.error > 0 else (math.nan, math.nan)
         low, high = ends
         return Measure(metric.name, metric.label, metric.meaning, estimate.value, low, high)
-
-
-def _ratio(part: float, whole: float) -> float:
-    return float(part / whole) if whole else math.nan

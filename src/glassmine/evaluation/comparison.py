@@ -94,6 +94,11 @@ class Contest:
         close = [s for s in readable if not abs(s.score - readable[0].score) > readable[0].error]
         return min(close, key=lambda standing: standing.size or 0)
 
+    @property
+    def chosen(self) -> Standing:
+        """The recommended model or, if none is readable, the best."""
+        return self.recommended or self.best
+
     def fitted(self, name: str) -> Fitted | None:
         """A method fitted on all rows; None for a rival from another library."""
         final = self.trials[name].final

@@ -34,7 +34,6 @@ class Scored(NamedTuple):
 class Curve(NamedTuple):
     """The weight of hits and of other rows that score at least each threshold, from none of them to all."""
 
-    thresholds: Floats
     hits: Floats
     others: Floats
 
@@ -42,7 +41,7 @@ class Curve(NamedTuple):
     def of(cls, hit: Flags, score: Floats, weights: Floats) -> Curve:
         ranked = Ranked(hit, score)
         hits, others = (np.append(0.0, np.cumsum(total[::-1])) for total in ranked.totals(weights))
-        return cls(np.append(np.inf, ranked.scores[::-1]), hits, others)
+        return cls(hits, others)
 
     @property
     def sensitivity(self) -> Floats:

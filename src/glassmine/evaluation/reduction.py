@@ -16,7 +16,6 @@ from glassmine.base.threads import parallel_map
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.folds import stratified_folds
 from glassmine.data.prepare.input_steps import Drop
-from glassmine.data.roles import is_constant
 from glassmine.evaluation.comparison import Contest, Difference, differences, run_contest
 from glassmine.evaluation.outcomes import Outcomes
 from glassmine.evaluation.scores import Metric
@@ -79,7 +78,7 @@ def fewest_inputs(data: TrainingSet, metric: Metric, random_state: int) -> list[
     A regression or a tree does the judging, whichever scores better here.
     """
     everything = [column.name for column in data.inputs]
-    if is_constant(data.target):
+    if data.target.constant:
         return everything
     fold = stratified_folds(data, min(INNER_FOLDS, data.n_rows), np.random.default_rng(random_state))
     parts = [

@@ -14,7 +14,6 @@ from glassmine.base.pool import current_pool
 from glassmine.base.threads import paced_map, parallel_map, threads
 from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import Dataset, TrainingSet
-from glassmine.data.roles import is_constant
 from glassmine.data.schema import Schema
 from glassmine.evaluation.outcomes import Outcomes
 from glassmine.evaluation.validation import Plan, Split
@@ -145,7 +144,7 @@ def _trial(results: Sequence[Fold | Predictor]) -> Trial:
 
 def fitted_on(contestant: Contestant, part: TrainingSet) -> Predictor:
     """Fit on part of the rows. Where that holds a single class, there is nothing for a method to do."""
-    return Baseline.fit(part) if is_constant(part.target) else contestant.fit(part)
+    return Baseline.fit(part) if part.target.constant else contestant.fit(part)
 
 
 def _blank(data: Dataset, target: str, rng: np.random.Generator) -> Dataset:

@@ -18,7 +18,7 @@ from glassmine.base.words import counted, quoted
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet, chosen_rows
 from glassmine.data.folds import dealt, stratified_folds
-from glassmine.data.partitioned import NeedsRows, PartitionedTraining
+from glassmine.data.partitioned import NeedsRows, PartitionedTraining, is_counter
 from glassmine.data.parts import scrambled
 
 Scheme = Literal["folds", "test set", "time"]
@@ -85,7 +85,9 @@ def settled(data: TrainingSet, wishes: Validation, test: Dataset | None = None) 
         return replace(wishes, holdout=min(HOLDOUT, float(f"{HELD_ROWS / data.n_rows:.2g}")))
     size = data.n_rows * max(1, len(data.inputs) / TYPICAL_WIDTH)
     _, folds, repeats = next((scheme for scheme in BY_SIZE if size <= scheme[0]), BY_SIZE[-1])
-    units = data.n_rows if wishes.groups is None else 2 * int(_units(_column(data, wishes.groups)).max() + 1)
+    units = (
+        data.n_rows if wishes.groups is None else 2 * int(units_of(_column(data, wishes.groups)).max() + 1)
+    )
     return replace(
         wishes, folds=max(2, min(folds, units // 2, data.n_rows // 2)), repeats=wishes.repeats or repeats
     )
@@ -132,7 +134,7 @@ def make_plan(data: TrainingSet, wishes: Validation, random_state: int, test: Da
 def grouping(data: TrainingSet, groups: str | None) -> tuple[Column | None, Ints]:
     """The column that ties rows together, if there is one, and each row's group."""
     column = _repeated_identifier(data) if groups is None else _column(data, groups)
-    return column, np.arange(data.n_rows) if column is None else _units(column)
+    return column, np.arange(data.n_rows) if column is None else units_of(column)
 
 
 def _refuse_mixtures(wishes: Validation, test: Dataset | None) -> None:
@@ -153,7 +155,7 @@ def _column(data: Dataset, name: str) -> Column:
     return columns[name]
 
 
-def _units(column: Column) -> Ints:
+def units_of(column: Column) -> Ints:
     """A number from 0 for each value of a column; a row with no value is a unit of its own."""
     codes = column.ranking.codes.astype(np.int64)
     return np.unique(np.where(codes < 0, -1 - np.arange(len(codes)), codes), return_inverse=True)[1]
@@ -161,7 +163,7 @@ def _units(column: Column) -> Ints:
 
 def _repeated_identifier(data: TrainingSet) -> Column | None:
     """The identifier with the most repeats. Its rows are not independent, so they must not test each other."""
-    repeats = {column: data.n_rows - int(_units(column).max()) - 1 for column in data.identifiers}
+    repeats = {column: data.n_rows - int(units_of(column).max()) - 1 for column in data.identifiers}
     column = max(repeats, key=repeats.__getitem__, default=None)
     if column is None or not repeats[column]:
         return None
@@ -222,7 +224,7 @@ def _over_partitions(data: PartitionedTraining, wishes: Validation, random_state
     split, text = Split(np.arange(0), np.arange(count)), f"a stratified holdout of {counted(count, 'row')}"
     if name is not None:
         text = f"a holdout of {counted(count, 'row')}, keeping rows with the same {quoted(name)} together"
-    units = split.test if name is None else _units(_column(tested, name))
+    units = split.test if name is None else units_of(_column(tested, name))
     return Plan(
         "test set", text, (split,), tested, units, name is not None, data.among(held.map(np.logical_not))
     )
@@ -230,9 +232,7 @@ def _over_partitions(data: PartitionedTraining, wishes: Validation, random_state
 
 def repeated_in_partitions(data: TrainingSet) -> str | None:
     """Distinct values are only estimated there, so an identifier that counts no rows is taken to repeat."""
-    column = min(
-        (c for c in data.identifiers if c.counts_from is None), key=lambda c: c.n_distinct, default=None
-    )
+    column = min((c for c in data.identifiers if not is_counter(c)), key=lambda c: c.n_distinct, default=None)
     return None if column is None else column.name
 
 
@@ -244,7 +244,7 @@ def _by_value(part: TrainingSet, start: int, name: str, folds: int, seed: int) -
 
 def _separate(data: TrainingSet, test: Dataset, wishes: Validation) -> Plan:
     split = Split(np.arange(data.n_rows * data.in_memory), np.arange(test.n_rows))
-    units = split.test if wishes.groups is None else _units(_column(test, wishes.groups))
+    units = split.test if wishes.groups is None else units_of(_column(test, wishes.groups))
     text = f"a separate test table of {counted(test.n_rows, 'row')}"
     return Plan(
         "test set", text, (split,), test, units, wishes.groups is not None, None if data.in_memory else data

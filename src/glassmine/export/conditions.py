@@ -1,11 +1,10 @@
 """The conditions of rules and splits as expressions."""
 
-import datetime as dt
 import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from glassmine.data.schema import EPOCH, Field
+from glassmine.data.schema import Field, value_of
 from glassmine.export import expression as e
 from glassmine.export.expression import Constant, Expr, Type
 from glassmine.logic.condition import AllOf, AnyOf, Formula, Interval
@@ -29,7 +28,7 @@ class Source(NamedTuple):
         """Levels as this column holds them. Those that it cannot hold are left out."""
         dated = self.field.kind in ("date", "datetime")
         found = (
-            moment(level, self.field.kind) if dated else label(level, self.value.type) for level in levels
+            value_of(level, self.field.kind) if dated else label(level, self.value.type) for level in levels
         )
         return [value for value in found if value is not None]
 
@@ -58,15 +57,6 @@ def label(level: str, type: Type) -> Constant:
     except ValueError:
         return None
     return value if math.isfinite(value) else None
-
-
-def moment(text: str, kind: str) -> float | None:
-    """An ISO date as days or seconds since 1970; None if it is not one."""
-    try:
-        gap = dt.datetime.fromisoformat(text) - EPOCH
-    except ValueError:
-        return None
-    return float(gap.days) if kind == "date" else gap.total_seconds()
 
 
 def holds(formula: Formula, sources: Mapping[str, Source]) -> Expr:

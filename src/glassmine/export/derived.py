@@ -14,9 +14,9 @@ from glassmine.data.dates import DAY, FIRST, LAST
 from glassmine.data.prepare.expressions import evaluate, find_name, parse
 from glassmine.data.prepare.transforms import Computed
 from glassmine.data.prepare.values import Type as Kind
-from glassmine.data.schema import Field
+from glassmine.data.schema import Field, value_of
 from glassmine.export import expression as e
-from glassmine.export.conditions import Source, moment
+from glassmine.export.conditions import Source
 from glassmine.export.expression import Expr
 from glassmine.export.program import Program
 
@@ -129,7 +129,12 @@ class Deriver:
         if value.kind == "date":
             return Value(kind, value.cell * DAY)
         if value.cell.fixed:
-            return Value(kind, e.constant(moment(value.cell.detail[:19], kind), "number"))
+            return Value(
+                kind,
+                e.constant(
+                    value_of(value.cell.detail[:19], "date" if kind == "date" else "datetime"), "number"
+                ),
+            )
         return Value(kind, e.call(f"text to {kind}", value.cell))
 
     def operand(self, node: Any, kind: Kind = "number") -> Expr:

@@ -131,7 +131,8 @@ def product(factors: Iterable[Operand]) -> Expr:
 
 
 def dot(weights: Iterable[Operand], values: Iterable[Operand]) -> Expr:
-    return total(product(pair) for pair in zip(weights, values, strict=True))
+    pairs = zip(weights, values, strict=True)
+    return total(product(pair) for pair in pairs if isinstance(pair[0], Expr) or pair[0])
 
 
 def least(*values: Operand) -> Expr:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from glassmine.base.errors import GlassmineError
+from glassmine.data.dates import DAY, FIRST, LAST
 from glassmine.data.schema import Field, value_text
 from glassmine.export.conditions import calendar_bound
 from glassmine.export.expression import OPPOSITE, Constant, Expr
@@ -11,7 +12,7 @@ INDENT = "  "
 LINE = 90  # characters beyond which the parts of an expression get a line each
 
 _BINDING = {"or": 1, "and": 1, "+": 3, "-": 3, "*": 4, "/": 4}  # AND within OR is bracketed for the reader
-_CALENDAR = {"date": (-719_162, 2_932_896), "datetime": (-62_135_596_800, 253_402_300_799)}
+_CALENDAR = {"date": (FIRST // DAY, LAST // DAY), "datetime": (FIRST, LAST)}
 
 
 def cannot(target: str, function: str) -> GlassmineError:

@@ -9,7 +9,7 @@ from glassmine.export.dialects import find_dialect
 from glassmine.export.expression import Expr
 from glassmine.export.preparation import prepared
 from glassmine.export.program import TALLEST, Inline, Program
-from glassmine.export.sql import query
+from glassmine.export.sql import MOST_ALIVE, query
 from glassmine.export.sql_text import SqlText
 from glassmine.export.trees import Routes
 from glassmine.forms.tree import Tree
@@ -46,7 +46,7 @@ def _clause(fitted: Fitted, dialect: str, condition: Callable[[Program, Mapping[
     target, program = find_dialect(dialect), Inline()
     if (plain := condition(program, prepared(program, fitted))).height <= TALLEST:
         return SqlText(target).clause(plain)
-    staged = Program(field.name for field in fitted.needed())
+    staged = Program((field.name for field in fitted.needed()), MOST_ALIVE)
     flag = e.when(condition(staged, prepared(staged, fitted)), e.constant(1), e.constant(0))
     return f"1 = ({query(staged, {'selected': staged.shallow(flag)}, target)})"
 

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from glassmine.base.words import unused
 from glassmine.data.dates import DAY
 from glassmine.data.schema import Field
 from glassmine.export import expression as e
@@ -71,7 +72,7 @@ class _Writer:
 
     def free(self, name: str) -> str:
         """An output's name, kept apart from the columns'."""
-        return self.free(f"{name}_") if name in self.columns else name
+        return unused(name, self.columns)
 
     def text(self) -> str:
         model, reads, fields = self._body()

@@ -2,6 +2,7 @@
 
 import builtins
 import keyword
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,9 +15,6 @@ from glassmine.export.expression import Expr
 # SQLite's parser stack holds 100 entries, of which the query around an expression takes some.
 # That also keeps within SQL Server's 10 nested CASEs.
 TALLEST = 63
-MANY = (
-    800  # values that are alive together; past this they are written out, as a SELECT's columns are limited
-)
 
 _ATOMS = ("constant", "name", "input", "column")
 
@@ -29,9 +27,13 @@ class Input(NamedTuple):
 
 
 class Program:
-    """Names are plain lower-case words that none of the targets reserves, and none of ``taken``."""
+    """Names are plain lower-case words that none of the targets reserves, and none of ``taken``.
 
-    def __init__(self, taken: Iterable[str] = ()) -> None:
+    Of values that are alive together, more than ``most_alive`` are written out wherever they are used.
+    """
+
+    def __init__(self, taken: Iterable[str] = (), most_alive: float = math.inf) -> None:
+        self.most_alive = most_alive
         self.inputs: list[Input] = []
         self.steps: dict[str, Expr] = {}
         self._taken = {*keyword.kwlist, *dir(builtins), *(name.lower() for name in taken)}
@@ -61,7 +63,7 @@ class Program:
         return Expr("name", value.type, detail=name)
 
     def let_each(self, hints: Iterable[object], values: Sequence[Expr], prefix: str) -> list[Expr]:
-        if len(values) > MANY:
+        if len(values) > self.most_alive:
             return list(values)
         return [self.let(f"{prefix} {hint}", value) for hint, value in zip(hints, values, strict=False)]
 

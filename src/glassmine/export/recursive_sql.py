@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from glassmine.base.errors import GlassmineError
-from glassmine.base.words import listing
+from glassmine.base.words import listing, unused
 from glassmine.export.dialects import Dialect, find_dialect
 from glassmine.learners.relational.clauses import (
     Atom,
@@ -137,9 +137,7 @@ class _Query:
         if len(selects) == 1 or self.dialect.key not in ("postgres", "duckdb"):
             return selects
         # These take one recursive term, and PostgreSQL one mention of the table in it.
-        united, last = _united(selects), f"last_{table}"[:40]
-        while last in self.places:
-            last += "_"
+        united, last = _united(selects), unused(f"last_{table}"[:40], self.places)
         for source in united.find_all(exp.Table):
             if source.name == table:
                 source.set("this", _name(last))

@@ -5,6 +5,7 @@ from itertools import count
 
 import numpy as np
 
+from glassmine.base.arrays import Floats, Ints
 from glassmine.export import expression as e
 from glassmine.export.conditions import Source, holds
 from glassmine.export.decisions import decide, first_best, from_probabilities, normalised, softmax
@@ -121,10 +122,14 @@ def _sum_up(program: Program, rules: RuleSet, degrees: Sequence[Expr]) -> Result
 
 def _vote(program: Program, rules: RuleSet, degrees: Sequence[Expr]) -> Result:
     classes, default = rules.schema.classes, int(rules.conclusions[-1])
-    concludes = rules.conclusions[:-1] == np.arange(len(classes))[:, None]
-    voters = program.let_each(classes, [e.dot(own, degrees) for own in concludes], "voters")
+    concludes = [np.flatnonzero(rules.conclusions[:-1] == at) for at in range(len(classes))]
+
+    def summed(values: Floats, own: Ints) -> Expr:
+        return e.dot(values[own].tolist(), (degrees[at] for at in own))
+
+    voters = program.let_each(classes, [summed(np.ones(rules.size), own) for own in concludes], "voters")
     votes = [
-        e.when(e.compare(some, ">", 0), e.dot(own * rules.weights[:-1], degrees), NO_VOTE)
+        e.when(e.compare(some, ">", 0), summed(rules.weights, own), NO_VOTE)
         for some, own in zip(voters, concludes, strict=True)
     ]
     votes = program.let_each(classes, votes, "votes")
@@ -133,8 +138,7 @@ def _vote(program: Program, rules: RuleSet, degrees: Sequence[Expr]) -> Result:
     won = [e.both([e.among(winner, [at]), e.compare(some, ">", 0)]) for at, some in enumerate(voters)]
     backing = program.let("backing", e.case(zip(won, voters, strict=True), 1))
     means = [
-        e.case([(test, e.dot(own * mix, degrees)) for test, own in zip(won, concludes, strict=True)], 0)
-        / backing
+        e.case([(test, summed(mix, own)) for test, own in zip(won, concludes, strict=True)], 0) / backing
         for mix in rules.mix(rules.counts)[:-1].T
     ]
     means = program.let_each(classes, means, "mean")

@@ -14,6 +14,7 @@ from glassmine.export.program import Input, Program, references
 from glassmine.export.sql_text import SqlText
 from glassmine.learners.pipeline import Fitted
 
+MOST_ALIVE = 800  # as a SELECT's columns are limited
 WAVE = 400  # steps that may share stages. Later ones wait, so that the columns of earlier ones can be let go.
 LONG_QUERY = 50_000  # characters
 
@@ -22,7 +23,7 @@ def to_sql(
     fitted: Fitted, table: str | Sequence[str] = "data", dialect: str = "sqlite", keep: Sequence[str] = ()
 ) -> str:
     """``keep`` names columns of the table to put before the results."""
-    target, program = find_dialect(dialect), Program()
+    target, program = find_dialect(dialect), Program(most_alive=MOST_ALIVE)
     return query(program, lower(program, fitted), target, target.table(table), keep)
 
 

@@ -11,12 +11,12 @@ from glassmine.export import expression as e
 from glassmine.export.conditions import Source, holds
 from glassmine.export.decisions import SATURATION, decide, from_probabilities, logistic, normalised
 from glassmine.export.expression import Expr
-from glassmine.export.program import MANY, TALLEST, Program, Result
+from glassmine.export.program import TALLEST, Program, Result
 from glassmine.forms import form
 from glassmine.forms.ensemble import Ensemble
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED
-from glassmine.forms.tree_text import level_ways as level_ways
+from glassmine.forms.tree_text import level_ways
 from glassmine.logic.condition import Interval
 
 FEW_SPLITS = 40  # up to which each split with surrogates is a step: easier to read, but always computed
@@ -152,6 +152,8 @@ class Routes:
             below, own = [means[child] for child in self.children[node]], means[node]
             if self._cuts(node):
                 mean = e.dot(self._shares(node), below) + e.when(fork.leads(STOP), own)
+            elif all(part.equals(own.detail) for part in below):
+                mean = own
             elif SHARE not in fork.ways:
                 mean = fork.choose({way: below[way] if way >= 0 else own for way in fork.ways})
             else:
@@ -166,8 +168,6 @@ class Routes:
                 mean = e.total(
                     [mean, *(s * m for s, m in zip(self._shares(node), below, strict=True) if not m.fixed)]
                 )
-                if all(part.equals(own.detail) for part in below):
-                    mean = own
             if node and mean.height > TALLEST - 2 * LEVEL:
                 mean = self.program.let("part", e.when(needed, mean))
             means[node] = mean
@@ -212,8 +212,7 @@ class Routes:
     def _cuts(self, node: int) -> list[list[float]]:
         """The key, mid, below and above of each soft cut of a node."""
         soft, splits = self.tree.softness, self.tree.splits
-        keys = splits.keys(splits.first_test[node])
-        if soft is None or np.isnan(soft.mid[keys.start]):
+        if soft is None or np.isnan(soft.mid[(keys := splits.keys(splits.first_test[node])).start]):
             return []
         return np.column_stack([a[keys] for a in (splits.key, soft.mid, soft.below, soft.above)])[
             :-1
@@ -237,7 +236,7 @@ class Routes:
         for way, (_, mid, below, above) in zip(ways[:0:-1], self._cuts(node)[::-1], strict=True):
             under = self._under(self._cell(node), mid, below, above)
             under = under if rest.fixed else e.least(under, rest)
-            if self.always_soft and len(self.forks) < MANY:
+            if self.always_soft and len(self.forks) < self.program.most_alive:
                 under = self.program.let(f"under {node}", under)
             shares[way], rest = rest - under, under
         shares[ways[0]] = rest

@@ -18,12 +18,12 @@ from glassmine.export.decisions import (
     softmax,
 )
 from glassmine.export.expression import Expr
-from glassmine.export.program import MANY, Program, Result
+from glassmine.export.program import Program, Result
 from glassmine.forms.coding import Coding
 from glassmine.forms.fuzzy import FuzzySystem
 from glassmine.forms.fuzzy_sets import Bell, FuzzySet, Grades, Variable
 from glassmine.forms.linear import Linear
-from glassmine.forms.network import Network, Transfer
+from glassmine.forms.network import RAMP, Network, Transfer
 from glassmine.forms.prototypes import Prototypes
 from glassmine.forms.tree_gates import GatedTree, second_children
 
@@ -33,7 +33,7 @@ _TRANSFERS: dict[Transfer, Callable[[Expr], Expr]] = {
     "tanh": lambda z: 2 * logistic(2 * z) - 1,
     "gaussian": lambda z: decay(-1 * (z * z)),
     "linear": lambda z: z,
-    "piecewise": lambda z: e.clip(z / 5.64 + 0.5, 0, 1),
+    "piecewise": lambda z: e.clip(z / RAMP + 0.5, 0, 1),
 }
 
 
@@ -133,7 +133,7 @@ def lower_fuzzy(program: Program, system: FuzzySystem, sources: Mapping[str, Sou
 
 def _degrees(program: Program, variable: Variable, source: Source, system: FuzzySystem) -> list[Expr]:
     degrees = [_degree(fuzzy, variable, source) for fuzzy in variable.sets]
-    if sum(len(own.sets) for own in system.variables) > MANY:
+    if sum(len(own.sets) for own in system.variables) > program.most_alive:
         return degrees
     return program.let_each((fuzzy.label for fuzzy in variable.sets), degrees, f"{source.field.name} is")
 

@@ -146,7 +146,7 @@ class Coder:
     """A coding applied to a table. It makes blocks on demand, so scoring needs little memory."""
 
     def __init__(self, coding: Coding, schema: Schema, data: Dataset) -> None:
-        self.n_rows = data.n_rows
+        self.n_rows, self.width = data.n_rows, coding.width
         self.numbers = [(number, data.cells(schema.inputs[number.input])) for number in coding.numbers]
         # A lookup goes from a level to its indicator's position; the last entry takes the missing code.
         lookups: dict[int, Codes] = {}
@@ -170,6 +170,13 @@ class Coder:
         for at, (lookup, codes) in enumerate(self.slots):
             slots[at] = lookup.take(codes[rows])
         return Block(rows, numbers.T.copy(), slots.T.copy())
+
+    def dense(self, dtype: type = np.float64) -> Array:
+        """All the coded rows, with the constant first."""
+        rows: Array = np.empty((self.n_rows, self.width), dtype)
+        for block in self:
+            rows[block.rows] = block.dense(self.width)
+        return rows
 
     def __iter__(self) -> Iterator[Block]:
         return map(self.block, self.spans())

@@ -7,11 +7,10 @@ import numpy as np
 
 from glassmine.base.arrays import Codes, Floats
 from glassmine.base.threads import checkpoint
-from glassmine.base.words import counted, text_table
-from glassmine.data.column import Column
+from glassmine.base.words import counted
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
-from glassmine.forms.form import Form, Prediction, decide, shares
+from glassmine.forms.form import Form, Prediction, decide, importance_table, shares
 from glassmine.forms.tree import Tree
 
 MOST_INPUTS_SHOWN = 10
@@ -46,8 +45,7 @@ class Ensemble(Form, frozen=True, eq=False):
 
     def _ballots(self, data: Dataset) -> Iterator[tuple[Codes, Floats]]:
         """For each member, its class for each row and its vote."""
-        columns = tuple(Column(field, data.cells(field)) for field in self.used())
-        seen, rows = Dataset(columns=columns, n_rows=data.n_rows), np.arange(data.n_rows)
+        seen, rows = data.as_fields(self.used()), np.arange(data.n_rows)
         for member in self.members:
             checkpoint()
             classes, probabilities = member.predict(seen)
@@ -90,8 +88,8 @@ class Ensemble(Form, frozen=True, eq=False):
             f"{counted(len(sizes), 'tree')} of {counted(np.mean(sizes).round(), 'leaf', 'leaves')} on average. "
             "Each votes for its class with its confidence."
         ]
-        if drivers := [(name, f"{share:.1%}") for name, share in self.importance().items()]:
-            lines += ["", text_table(("input", "importance"), drivers[:MOST_INPUTS_SHOWN])]
+        if shares := self.importance():
+            lines += ["", importance_table(shares, MOST_INPUTS_SHOWN)]
         missing = "In each tree, a row whose value is missing or new is shared among the branches."
         return "\n".join([*lines, "", missing, *self.remarks])
 

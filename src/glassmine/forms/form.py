@@ -1,5 +1,6 @@
 """What every form can do. Prediction, files, pictures and reports know forms, never methods."""
 
+from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 import msgspec
@@ -7,6 +8,7 @@ import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Floats
 from glassmine.base.errors import GlassmineError
+from glassmine.base.words import text_table
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field, Schema
 from glassmine.logic.rule import Rules
@@ -80,3 +82,11 @@ def shares(schema: Schema, scores: Floats) -> dict[str, float]:
     order = np.argsort(-scores, kind="stable")
     total = scores[scores > 0].sum()
     return {schema.inputs[i].name: float(scores[i] / total) for i in order if scores[i] > 0}
+
+
+def importance_table(shares: Mapping[str, float], most: int) -> str:
+    """At most so many lines; the last may count the inputs that are left."""
+    ranked = [(name, f"{share:.1%}") for name, share in shares.items()]
+    if len(ranked) > most:
+        ranked[most - 1 :] = [(f"({len(ranked) - most + 1:,} more)", "")]
+    return text_table(("input", "importance"), ranked)

@@ -9,13 +9,12 @@ import numpy as np
 from glassmine.base.arrays import Flags, Floats
 from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
-from glassmine.base.words import counted, joined, quoted, rounded, text_table
+from glassmine.base.words import counted, joined, paragraphs, quoted, rounded, text_table
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
 from glassmine.forms.coding import Coder, Coding
 from glassmine.forms.form import Form, Prediction, decide, shares
 from glassmine.forms.fuzzy_sets import Bell, FuzzySet, Variable
-from glassmine.forms.scores import paragraphs
 from glassmine.logic.condition import OneOf, all_of
 from glassmine.logic.fourfold import FourFold
 from glassmine.logic.rule import Rule, Rules

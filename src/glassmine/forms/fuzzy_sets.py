@@ -7,6 +7,7 @@ import numpy as np
 
 from glassmine.base.arrays import Array, Floats
 from glassmine.base.words import exact
+from glassmine.data.bins import tidy
 from glassmine.data.schema import Field, Schema, value_text
 from glassmine.logic.condition import Condition, Interval, OneOf
 
@@ -99,7 +100,8 @@ class Grades(_Set, frozen=True):
         levels = tuple(
             level for level, degree in zip(field.levels, self.degrees, strict=True) if degree >= 0.5
         )
-        return OneOf(field.name, levels, missing=self.label.endswith(MISSING) or None)
+        said = self.label.count(MISSING) > sum(level.count(MISSING) for level in levels)  # not of a level
+        return OneOf(field.name, levels, missing=(said and self.label.endswith(MISSING)) or None)
 
     def meaning(self, field: Field) -> str:
         """Nothing where the label says it all."""
@@ -141,11 +143,6 @@ class Variable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         field = schema.inputs[self.input]
         if not (self.sets and self.low <= self.high and all(fuzzy.sound(field) for fuzzy in self.sets)):
             raise ValueError(f"the fuzzy sets of {field.name!r} are impossible")
-
-
-def tidy(value: float, grain: float) -> float:
-    """``value`` to the decimal place of ``grain``, so that a set can be printed exactly and briefly."""
-    return round(float(value), -math.floor(math.log10(grain))) + 0.0 if grain > 0 else float(value)
 
 
 def shown(value: float, field: Field) -> str:

@@ -9,13 +9,13 @@ import polars as pl
 
 from glassmine.base.arrays import Floats
 from glassmine.base.blas import serial_blas
-from glassmine.base.words import counted, exact, p_value, quoted, rounded, text_table
+from glassmine.base.words import counted, exact, p_value, paragraphs, quoted, rounded, text_table
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field, value_text
 from glassmine.forms.coding import Coder, Coding, Indicator
 from glassmine.forms.diagnostics import Diagnostics
 from glassmine.forms.form import Form, Prediction, shares
-from glassmine.forms.scores import contrast, paragraphs, prediction, reasons
+from glassmine.forms.scores import contrast, prediction, reasons
 
 Estimator = Literal[
     "least squares", "maximum likelihood", "firth", "ridge", "perceptron", "adaline", "hebb", "oja"

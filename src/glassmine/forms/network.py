@@ -15,13 +15,14 @@ from glassmine.forms.opaque import Opaque
 Transfer = Literal["relu", "logistic", "tanh", "gaussian", "linear", "piecewise"]
 Solver = Literal["lbfgs", "adam", "momentum"]
 
+RAMP = 5.64  # the width of the middle one of the three pieces that come nearest to the logistic
 TRANSFERS: dict[Transfer, Callable[[Floats], Floats]] = {
     "relu": lambda z: np.maximum(z, 0),
     "logistic": lambda z: 0.5 + np.tanh(z / 2) / 2,
     "tanh": np.tanh,
     "gaussian": lambda z: np.exp(-(z**2)),
     "linear": lambda z: z,
-    "piecewise": lambda z: np.clip(z / 5.64 + 0.5, 0, 1),  # the three pieces nearest to the logistic
+    "piecewise": lambda z: np.clip(z / RAMP + 0.5, 0, 1),
 }
 _SOLVERS = {"lbfgs": "L-BFGS", "adam": "Adam", "momentum": "backpropagation with momentum"}
 

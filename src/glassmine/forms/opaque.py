@@ -7,12 +7,12 @@ import numpy as np
 
 from glassmine.base.arrays import Floats
 from glassmine.base.blas import serial_blas
-from glassmine.base.words import counted, text_table
+from glassmine.base.words import counted, paragraphs
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field, Schema
 from glassmine.forms.coding import Block, Coder, Coding
-from glassmine.forms.form import Prediction, shares
-from glassmine.forms.scores import contrast, paragraphs, prediction, reasons
+from glassmine.forms.form import Prediction, importance_table, shares
+from glassmine.forms.scores import contrast, prediction, reasons
 
 _SHOWN = 15  # inputs listed in print
 _MISSING = (
@@ -84,7 +84,4 @@ class Opaque:
 
     def _summary(self, sentences: Sequence[str]) -> str:
         """The ``sentences``, the way with missing values, and the importances."""
-        ranked = [(name, f"{share:.1%}") for name, share in self.importance().items()]
-        if len(ranked) > _SHOWN:
-            ranked[_SHOWN - 1 :] = [(f"({len(ranked) - _SHOWN + 1:,} more)", "")]
-        return f"{paragraphs([*sentences, _MISSING])}\n\n{text_table(('input', 'importance'), ranked)}"
+        return f"{paragraphs([*sentences, _MISSING])}\n\n{importance_table(self.importance(), _SHOWN)}"

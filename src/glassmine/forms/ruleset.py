@@ -26,7 +26,6 @@ import numpy as np
 
 from glassmine.base.arrays import Array, Floats
 from glassmine.base.threads import checkpoint
-from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
 from glassmine.forms import ruleset_text
@@ -98,13 +97,12 @@ class RuleSet(Form, frozen=True, eq=False):
 
     def blocks(self, data: Dataset) -> Iterator[tuple[slice, Dataset]]:
         """The used columns as the model sees them, some rows at a time."""
-        columns = [Column(field, data.cells(field)) for field in self.used()]
+        seen = data.as_fields(self.used())
         step = max(1024, _BLOCK_CELLS // self.size)
         for first in range(0, max(data.n_rows, 1), step):
             checkpoint()
             rows = slice(first, min(first + step, data.n_rows))
-            part = tuple(Column(column.field, column.cells[rows]) for column in columns)
-            yield rows, Dataset(columns=part, n_rows=rows.stop - first)
+            yield rows, seen.subset(rows)
 
     def degrees(self, block: Dataset) -> Array:
         """By [rule, row], how far each rule acts on the rows of a block. Flags, unless there are fractions."""
@@ -130,7 +128,7 @@ class RuleSet(Form, frozen=True, eq=False):
         rows = np.flatnonzero(unmatched)
         if not self.nearest or not len(rows):
             return np.full(len(rows), self.size - 1)
-        few = Dataset(columns=tuple(Column(c.field, c.cells[rows]) for c in block.columns), n_rows=len(rows))
+        few = block.subset(rows)
         true = cache(lambda part: part.truth(few).true)
         met = np.zeros((self.size, len(rows)))
         for number, parts in enumerate(map(conjuncts, self.antecedents)):
@@ -179,7 +177,8 @@ class RuleSet(Form, frozen=True, eq=False):
         return decide(probabilities, self.schema), probabilities
 
     def explain(self, data: Dataset) -> list[str]:
-        return [line for _, block in self.blocks(data) for line in ruleset_text.reasons(self, block)]
+        texts = [f"rule {n}: {rule.statement}" for n, rule in enumerate(ruleset_text.rules(self), 1)]
+        return [line for _, block in self.blocks(data) for line in ruleset_text.reasons(self, block, texts)]
 
     def rules(self) -> Rules:
         return ruleset_text.rules(self)

@@ -1,6 +1,5 @@
 """Printed or hand-written rules, read back. The schema's own names and levels settle where each one ends."""
 
-import datetime as dt
 import math
 import re
 from collections.abc import Callable, Iterable
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import note
 from glassmine.base.words import counted, joined, quoted
-from glassmine.data.schema import EPOCH, KIND_WORDS, Field, Schema
+from glassmine.data.schema import KIND_WORDS, Field, Schema, value_of
 from glassmine.forms.ruleset import Combine
 from glassmine.forms.ruleset_text import COMBINING, NEAREST
 from glassmine.logic.condition import (
@@ -289,11 +288,9 @@ class _Reader:
         if field.kind == "numeric":
             return self.number(f"a number for {quoted(field.name)}, such as 1250.5")
         text = self.expect(_DATE, f"a date for {quoted(field.name)}, such as 2024-03-31")
-        try:
-            seconds = (dt.datetime.fromisoformat(text) - EPOCH).total_seconds()
-        except ValueError:
+        if (value := value_of(text, field.kind)) is None:
             self.fail(f"{text} is not a date that {quoted(field.name)} can have.")
-        return seconds // 86_400 if field.kind == "date" else seconds
+        return value
 
     def number(self, wanted: str) -> float:
         value = float(self.expect(_NUMBER, wanted))

@@ -78,10 +78,10 @@ def _policy(form: RuleSet) -> list[str]:
     return remarks
 
 
-def reasons(form: RuleSet, block: Dataset) -> list[str]:
+def reasons(form: RuleSet, block: Dataset, texts: list[str]) -> list[str]:
+    """``texts`` has each rule in words."""
     degrees = form.degrees(block)
     values = form.decisions(block, degrees).values
-    texts = [f"rule {number}: {rule.statement}" for number, rule in enumerate(rules(form), 1)]
     unmatched = degrees[-1] == 1
     fallbacks = iter(form.fallbacks(block, unmatched).tolist())
     strength = form.counts.sum(axis=1) if form.combine == "pool" else form.weights

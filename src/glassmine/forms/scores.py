@@ -1,6 +1,5 @@
 """What linear models and networks share: a score for each class, or one number, made from coded inputs."""
 
-import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -56,12 +55,6 @@ def reasons(
         parts = (f"{_cell(fields[i], cells[i][row])} ({_signed(table[row, i])})" for i in strongest[row])
         lines.append(f"{subject} moved most by {'; '.join(parts)}")
     return lines
-
-
-def paragraphs(texts: Sequence[str]) -> str:
-    """Sentences for a terminal, each starting a line."""
-    wrapper = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(wrapper.fill(text) for text in texts if text)
 
 
 def _signed(effect: float) -> str:

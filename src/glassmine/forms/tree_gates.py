@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.base.blas import serial_blas
-from glassmine.base.words import counted, rounded
+from glassmine.base.words import counted, paragraphs, rounded
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
 from glassmine.forms.coding import Coder, Coding, Number
 from glassmine.forms.form import Form, Prediction, shares
-from glassmine.forms.scores import paragraphs, prediction
+from glassmine.forms.scores import prediction
 from glassmine.forms.tree import Node, Tree
 from glassmine.forms.tree_softness import NEAR_REMARK, Softness
 from glassmine.forms.tree_splits import STOP, Splits, offsets

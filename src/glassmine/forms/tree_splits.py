@@ -1,6 +1,7 @@
 """One description of splits, binary or multiway, for trees that grow and trees that are saved."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -15,7 +16,7 @@ UNDECIDED = -3  # the next test is asked
 type SplitArrays = tuple[Ints, Codes, Ints, Floats, Codes, Codes, Codes]
 
 
-class Splits(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+class Splits(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True, dict=True):
     """The splits of a list of nodes.
 
     Node ``n`` has the tests ``first_test[n]:first_test[n + 1]``: none for a leaf, else its primary test and
@@ -55,6 +56,10 @@ class Splits(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     @property
     def n_tests(self) -> Ints:
         return self.first_test[1:] - self.first_test[:-1]
+
+    @cached_property
+    def has_surrogates(self) -> bool:
+        return bool(self.n_tests.max(initial=0) > 1)
 
     def tests(self, node: int) -> range:
         return range(self.first_test[node], self.first_test[node + 1])

@@ -27,9 +27,7 @@ def branch_conditions(tree: Tree, node: int, arity: int, surrogate: int = 0) -> 
     test = splits.first_test[node] + surrogate
     field, keys, ways = tree.field(test), splits.key[splits.keys(test)], splits.branch[splits.keys(test)]
     # Where missing is a value like any other, the conditions can say so themselves.
-    plain = len(splits.tests(node)) == 1 and (
-        splits.missing[node] not in ways or len(splits.column) == np.count_nonzero(splits.n_tests)
-    )
+    plain = len(splits.tests(node)) == 1 and (splits.missing[node] not in ways or not splits.has_surrogates)
     fixed = splits.missing[node] if plain and splits.missing[node] >= 0 else None
     missing = [None if fixed is None else bool(way == fixed) for way in range(arity)]
     if field.categorical:
@@ -79,7 +77,7 @@ def outline(tree: Tree) -> str:
             evidence = ", ".join(f"{name} {text}" for name, text in node.statistics.items())
             lines.append(f"{'|  ' * min(node.depth, DEEPEST_INDENT)}[{node.column}: {evidence}]")
     remarks = _policy(tree)
-    if tree.splits.n_tests.max() > 1:
+    if tree.splits.has_surrogates:
         remarks.append("The model's rules list the surrogates of each split.")
     return "\n".join([*lines, "", *remarks]).rstrip()
 

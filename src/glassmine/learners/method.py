@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import msgspec
@@ -53,11 +54,7 @@ class Method[S: Settings]:
 
     def declared(self) -> list[Setting]:
         """The method's own settings, then those of every method."""
-        common = Settings.__struct_fields__
-        return [
-            Setting(field.name, field.type, field.default, _description(field.type))
-            for field in sorted(msgspec.structs.fields(self.settings), key=lambda f: f.name in common)
-        ]
+        return list(_declared(self.settings))
 
     def configure(self, given: Mapping[str, Any]) -> S:
         """Check a user's settings. Text is converted, so that ``--set cp=0.01`` works."""
@@ -68,6 +65,15 @@ class Method[S: Settings]:
                 raise unknown(f"{self.name} setting", name, [*declared, *option_names(), "prepare", "n_jobs"])
             values[name] = converted(name, value, declared[name].type)
         return self.settings(**values)
+
+
+@cache
+def _declared(settings: type[Settings]) -> tuple[Setting, ...]:
+    common = Settings.__struct_fields__
+    return tuple(
+        Setting(field.name, field.type, field.default, _description(field.type))
+        for field in sorted(msgspec.structs.fields(settings), key=lambda f: f.name in common)
+    )
 
 
 def converted(name: str, value: Any, annotation: Any) -> Any:

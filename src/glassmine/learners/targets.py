@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glassmine.base.arrays import Floats, Ints
-from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.form import Prediction
 from glassmine.learners.coding import UNSCALED, Moments, moments
@@ -42,10 +41,7 @@ class Targets:
     def take(self, rows: Ints | slice) -> Targets:
         """These rows, under the schema of the whole table."""
         weights = self.weights[rows]
-        columns = tuple(Column(column.field, column.cells[rows]) for column in self.data.columns)
-        return Targets(
-            replace(self.data, columns=columns, n_rows=len(weights), weights=weights), self.scale, weights
-        )
+        return Targets(replace(self.data.subset(rows), weights=weights), self.scale, weights)
 
     def sample(self, most: int, rng: np.random.Generator) -> Targets:
         """About ``most`` rows, evenly along the sorted target. A class too rare for its share keeps one."""

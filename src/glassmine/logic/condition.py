@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from glassmine.base.arrays import Flags
+from glassmine.base.arrays import Flags, Ints
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import quoted
 from glassmine.data.column import Column
@@ -264,3 +264,11 @@ def _truth(inside: Flags, blank: Flags, missing: bool | None) -> Truth:
 def _bracketed(part: Formula) -> str:
     plain = isinstance(part, Condition) and not str(part).endswith(" or missing")
     return str(part) if plain else f"({part})"
+
+
+def first_holding(formulas: Sequence[Formula], data: Dataset) -> Ints:
+    """For each row, the position of the first formula that is true on it, or else their number."""
+    first = np.full(data.n_rows, len(formulas))
+    for at in reversed(range(len(formulas))):
+        first[formulas[at].truth(data).true] = at
+    return first

@@ -30,21 +30,21 @@ class FourFold(msgspec.Struct, frozen=True):
 
     @property
     def support(self) -> float:
-        return _ratio(self.a, self.total)
+        return ratio(self.a, self.total)
 
     @property
     def confidence(self) -> float:
-        return _ratio(self.a, self.cover)
+        return ratio(self.a, self.cover)
 
     @property
     def prevalence(self) -> float:
         """The succedent's share of all rows."""
-        return _ratio(self.a + self.c, self.total)
+        return ratio(self.a + self.c, self.total)
 
     @property
     def lift(self) -> float:
-        return _ratio(self.confidence, self.prevalence)
+        return ratio(self.confidence, self.prevalence)
 
 
-def _ratio(part: float, whole: float) -> float:
-    return part / whole if whole else math.nan
+def ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else math.nan

@@ -12,9 +12,9 @@ import numpy as np
 
 from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.threads import checkpoint
-from glassmine.search.covers import FALSE as F
-from glassmine.search.covers import TRUE as T
-from glassmine.search.covers import UNKNOWN as X
+from glassmine.search.divisions import FALSE as F
+from glassmine.search.divisions import TRUE as T
+from glassmine.search.divisions import UNKNOWN as X
 from glassmine.search.quantifiers import Quantifier, holds
 from glassmine.search.tables import Tables
 

@@ -10,20 +10,12 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from glassmine.base.arrays import Array, Codes, Floats, Ints
-from glassmine.base.kernels import kernel
+from glassmine.base.kernels import kernel, ones
 
 LANES = 8
 _FIELD = 16
 LONGEST_SEGMENT = (1 << _FIELD) // 64 - LANES  # words whose count fits a field
 ONE = np.uint64(1)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _popcount(typing: Any, word: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -207,14 +199,13 @@ def subtract(counts: Floats, uses: Codes, out: Floats) -> None:
 def join_itemsets(
     strings: Array,
     itemsets: Codes,
-    start: int,
     stop: int,
     least: int,
     stack: Array,
     places: Ints,
     out: Codes,
 ) -> int:
-    """Eclat's step: join each of ``itemsets[start:stop]`` with the later ones that differ in the last item.
+    """Eclat's step: join each of ``itemsets[:stop]`` with the later ones that differ in the last item.
 
     A row of ``out`` is (the one itemset, the other, their common count); only counts from ``least`` are
     written, and their number is returned. ``places[d]`` lists the words of ``stack[d]`` that hold a bit,
@@ -222,9 +213,9 @@ def join_itemsets(
     """
     size, width, found = itemsets.shape[1], strings.shape[1], 0
     ready = 0  # how many levels of the stack belong to the current itemset
-    for i in range(start, stop):
+    for i in range(stop):
         same = 0
-        while i > start and same < ready and itemsets[i, same] == itemsets[i - 1, same]:
+        while same < ready and itemsets[i, same] == itemsets[i - 1, same]:
             same += 1
         ready = same
         for j in range(i + 1, len(itemsets)):
@@ -243,7 +234,7 @@ def join_itemsets(
                 both = 0
                 for k in range(1, places[size, 0] + 1):
                     w = np.uint64(places[size, k])
-                    both += _popcount(stack[size, w] & strings[item, w])
+                    both += ones(stack[size, w] & strings[item, w])
             out[found, 0], out[found, 1], out[found, 2] = i, j, both
             found += both >= least
     return found

@@ -8,77 +8,20 @@ Histograms add up over partitions of the rows.
 
 import operator
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
-from glassmine.data.bins import bin_codes
-from glassmine.data.column import Column
-from glassmine.data.dataset import Dataset
 from glassmine.data.parts import Parts
-from glassmine.data.schema import Field
-from glassmine.logic.condition import Formula, Interval, conditions
 from glassmine.search import cover_kernels
 from glassmine.search.cover_kernels import LANES, LONGEST_SEGMENT
+from glassmine.search.divisions import TRUE, UNKNOWN, Categories
 
-FALSE, UNKNOWN, TRUE = 0, 1, 2  # in this order, "and" is the minimum and "or" the maximum
 MOST_BYTES = 4 << 30  # of bit strings
 _CACHE_WORDS = 1 << 17
 _NO_WEIGHTS = np.empty(0)
-
-
-class Categories(NamedTuple):
-    """A column divided just finely enough to decide some literals.
-
-    ``truth[i, codes]`` is the truth of literal ``literals[i]`` on each row; the last category is "missing".
-    """
-
-    literals: Ints
-    codes: Codes
-    truth: Array
-
-
-class Division(NamedTuple):
-    """What ``Categories`` holds but the rows: a field's levels, or the bins between ``cuts``."""
-
-    literals: Ints
-    field: Field
-    cuts: Floats
-    truth: Array
-
-    def of(self, data: Dataset) -> Categories:
-        cells = data.cells(self.field)
-        codes = (
-            np.require(cells, np.int32, ["C", "W"]) if self.field.categorical else bin_codes(cells, self.cuts)
-        )
-        return Categories(self.literals, codes, self.truth)
-
-
-def divide(data: Dataset, literals: Sequence[Formula]) -> dict[str, Division]:
-    """The division of each column that the literals test."""
-    by_column: dict[str, list[int]] = {}
-    for number, literal in enumerate(literals):
-        by_column.setdefault(next(conditions(literal)).column, []).append(number)
-    return {name: _division(data[name].field, literals, numbers) for name, numbers in by_column.items()}
-
-
-def categorise(data: Dataset, literals: Sequence[Formula]) -> dict[str, Categories]:
-    return {name: division.of(data) for name, division in divide(data, literals).items()}
-
-
-def _division(field: Field, literals: Sequence[Formula], numbers: list[int]) -> Division:
-    examples: Array
-    if field.categorical:
-        cuts, examples = np.empty(0), np.append(np.arange(len(field.levels)), -1)
-    else:
-        intervals = (c for i in numbers for c in conditions(literals[i]) if isinstance(c, Interval))
-        cuts = np.unique([cut for interval in intervals for cut in interval.cuts()])
-        examples = np.append(cuts, [np.inf, np.nan])
-    sample = Dataset(columns=(Column(field, examples),), n_rows=len(examples))
-    sides = np.array([literals[i].truth(sample) for i in numbers], dtype=np.int8)
-    return Division(np.array(numbers), field, cuts, UNKNOWN + sides[:, 0] - sides[:, 1])
 
 
 def empty_strings(count: int, words: int) -> Array:
@@ -251,15 +194,3 @@ def segments_of(bounds: Ints, strings: int) -> tuple[Ints, Ints]:
     stratum = np.searchsorted(bounds, edges[:-1], side="right") - 1
     blocks = np.append(np.flatnonzero(edges[:-1] % span == 0), len(stratum))
     return np.column_stack([edges[:-1], edges[1:], stratum]), blocks
-
-
-def combine(values: Array, clause: Codes, cedents: Codes) -> Array:
-    """The truth of cedents by [cedent, place], from that of literals by [literal, place]."""
-    values = np.vstack([values, np.full((1, values.shape[1]), TRUE, dtype=values.dtype)])
-    clauses = np.append(clause, -1)[cedents]
-    closed, current = values[np.full(len(cedents), -1)], values[cedents[:, 0]]
-    for depth in range(1, cedents.shape[1]):
-        same, new = (clauses[:, depth] == clauses[:, depth - 1])[:, None], values[cedents[:, depth]]
-        closed = np.where(same, closed, np.minimum(closed, current))
-        current = np.where(same, np.maximum(current, new), new)
-    return np.minimum(closed, current)

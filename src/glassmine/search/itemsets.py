@@ -92,4 +92,4 @@ def _pairs(itemsets: Codes, stop: int, joins: int, least: int, strings: Array) -
     stack, places = empty_strings(size + 1, width), np.full((size + 1, width + 2), -1)
     stack[0] = strings[-1]
     out, itemsets = np.empty((joins + 1, 3), dtype=np.int32), np.require(itemsets, np.int32, ["C", "W"])
-    return out[: cover_kernels.join_itemsets(strings, itemsets, 0, stop, least, stack, places, out)]
+    return out[: cover_kernels.join_itemsets(strings, itemsets, stop, least, stack, places, out)]

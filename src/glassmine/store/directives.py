@@ -1,44 +1,20 @@
-"""Directive files, which are TOML for people to read and edit, and the studio's file of saved work."""
+"""Directive files, which are TOML for people to read and edit."""
 
 import json
 import re
-from typing import Annotated
 
 import msgspec
-from msgspec import Meta
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike
 from glassmine.data.tomlfile import parse_toml, read_toml
-from glassmine.learners.builder.directives import Directive, Directives, path_of
-from glassmine.store import documents
+from glassmine.learners.builder.directives import Directives, path_of
 from glassmine.store.recipes import NONE
 
 VERSION = 1
-_KIND = "studio session"
 _GUIDE = """\
 # Directives for a glassmine tree. Node "2.1" is the first branch of the root's second branch.
 # Replay them with gm.TreeBuilder(data, start=THIS_FILE), or glassmine studio DATA --start THIS_FILE."""
-
-
-class Step(msgspec.Struct, frozen=True):
-    """An edit in words, and all the splits after it."""
-
-    label: str
-    splits: dict[str, Directive]
-
-
-class Session(msgspec.Struct, frozen=True):
-    """The steps that undo and redo move through. ``steps[position]`` is the tree as it stands."""
-
-    target: str
-    method: str
-    steps: list[Step]
-    position: Annotated[int, Meta(ge=0)]
-
-    def __post_init__(self) -> None:
-        if self.position >= len(self.steps):
-            raise ValueError("its position is past its last step")
 
 
 def directives_text(directives: Directives) -> str:
@@ -75,11 +51,3 @@ def read_directives(source: PathLike) -> Directives:
         raise GlassmineError(f"{name} does not hold a tree's directives: {error}.") from error
     settings = {key: None if value == NONE else value for key, value in directives.settings.items()}
     return msgspec.structs.replace(directives, settings=settings)
-
-
-def encode_session(session: Session) -> bytes:
-    return documents.encode(_KIND, VERSION, session)
-
-
-def load_session(path: PathLike) -> Session:
-    return documents.load(path, _KIND, VERSION, Session)

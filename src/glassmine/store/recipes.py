@@ -22,7 +22,9 @@ type Call = dict[str, Any]
 
 VERSION = 1
 NONE = {"none": True}  # TOML has no null
-DATABASE = "env:GLASSMINE_DATABASE"
+IN_MEMORY = {"in_memory": True}  # stands for a test table that must be given again
+DATABASES = {"data": "env:GLASSMINE_DATABASE", "test_data": "env:GLASSMINE_TEST_DATABASE"}
+_SQLITE = "sqlite:///"
 _FILES = ("data", "test_data", "prepare")
 _WRITTEN = {
     "rules": ".txt",
@@ -30,13 +32,22 @@ _WRITTEN = {
 }  # a method that a person made: its text, or a file of this ending
 
 
-def reference(source: object) -> Path | str | None:
+def reference(key: str, source: object) -> object:
     """How a recipe names a source. A server's URL may hold a password, so a variable stands in for it."""
     if _is_file(source):
         return Path(str(source)).expanduser().resolve()
-    if isinstance(source, str) and source.startswith(("env:", "sqlite:///")):
+    if path := _sqlite_file(source):
+        return f"{_SQLITE}{path.resolve()}"
+    if isinstance(source, str) and source.startswith("env:"):
         return source
-    return DATABASE if format_of(source) == "databases" else None
+    if format_of(source) == "databases":
+        return DATABASES[key]
+    return None if source is None or key == "data" else IN_MEMORY
+
+
+def _sqlite_file(source: object) -> Path | None:
+    is_url = isinstance(source, str) and source.startswith(_SQLITE)
+    return Path(str(source).removeprefix(_SQLITE)) if is_url else None
 
 
 def _is_file(source: object) -> bool:
@@ -52,7 +63,9 @@ def recipe_text(call: Call, folder: PathLike | None) -> str:
     plain: Call = {"version": VERSION} | {name: value for name, value in call.items() if value is not None}
     for name in _FILES:
         if isinstance(path := plain.get(name), Path):
-            plain[name] = path.name if folder is None else _relative(path, Path(folder))
+            plain[name] = _relative(path, folder)
+        elif path := _sqlite_file(path):
+            plain[name] = _SQLITE + _relative(path, folder)
     costs: dict[str, dict[str, float]] = {}
     for (actual, predicted), cost in plain.pop("costs", {}).items():
         costs.setdefault(level_text(actual), {})[level_text(predicted)] = cost
@@ -85,6 +98,8 @@ def _call(content: dict[str, Any], folder: Path) -> Call:
     for name in _FILES:
         if _is_file(content.get(name)):
             content[name] = folder / Path(content[name]).expanduser()
+        elif path := _sqlite_file(content.get(name)):
+            content[name] = f"{_SQLITE}{folder / path}"
     methods = content.get("methods")
     for wish in methods.values() if isinstance(methods, dict) else ():
         for kind, ending in _WRITTEN.items() if isinstance(wish, dict) else ():
@@ -100,8 +115,10 @@ def _call(content: dict[str, Any], folder: Path) -> Call:
     }
 
 
-def _relative(path: Path, folder: Path) -> str:
-    home = folder.expanduser().resolve()
+def _relative(path: Path, folder: PathLike | None) -> str:
+    if folder is None:
+        return path.name
+    home = Path(folder).expanduser().resolve()
     return Path(os.path.relpath(path, home) if path.anchor == home.anchor else path).as_posix()
 
 

@@ -12,7 +12,7 @@ from glassmine.base.files import read_bytes, write_files
 from glassmine.base.notices import collected
 from glassmine.base.words import quoted
 from glassmine.learners.builder.directives import Directive, Directives, name_of
-from glassmine.store.directives import Session, Step, encode_session, load_session
+from glassmine.store.sessions import Session, Step, encode_session, load_session
 
 MOST_SAVED = 20_000  # splits, over all the steps that undo and redo can reach after a restart
 

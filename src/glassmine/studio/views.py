@@ -11,6 +11,7 @@ from glassmine.api.builder import scores_of
 from glassmine.api.model import Model
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.errors import GlassmineError
+from glassmine.data.bins import roundest
 from glassmine.data.column import Column
 from glassmine.data.schema import value_text
 from glassmine.draw.picture import colours
@@ -229,15 +230,14 @@ def _assessed(assessment: Assessment) -> View:
     return view
 
 
-def _roundest(low: float, high: float) -> float:
-    """The number of fewest digits strictly between two values."""
-    middle = low / 2 + high / 2
-    return next((cut for digits in range(17) if low < (cut := float(f"{middle:.{digits}e}")) < high), middle)
-
-
 def _texts(column: Column) -> list[str | None]:
     field, cells = column.field, column.cells.tolist()
     return [
         None if blank else field.levels[cell] if field.categorical else value_text(cell, field.kind)
         for cell, blank in zip(cells, column.missing, strict=True)
     ]
+
+
+def _roundest(low: float, high: float) -> float:
+    """Strictly between two values, if a number can be."""
+    return roundest(math.nextafter(low, high), high) if math.nextafter(low, high) < high else low

@@ -40,7 +40,7 @@ def baseline_text(contest: Contest) -> str:
 
 def verdict(contest: Contest) -> list[str]:
     """Which model, how good against the baseline, what drives it, and what readability costs."""
-    chosen = contest.recommended or contest.best
+    chosen = contest.chosen
     if not contest.learnt:
         return _nothing_learnt(contest)
     return [
@@ -54,7 +54,7 @@ def verdict(contest: Contest) -> list[str]:
 
 
 def reduction_text(reduction: Reduction, full: Contest) -> str:
-    chosen, metric = reduction.contest.recommended or reduction.contest.best, full.judge.metric
+    chosen, metric = reduction.contest.chosen, full.judge.metric
     before = next(standing for standing in full.standings if standing.name == chosen.name)
     loss = {"worse": "a real loss", "better": "a real gain", "equivalent": "the same within your margin"}
     return (

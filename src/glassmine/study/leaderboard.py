@@ -1,13 +1,11 @@
 """A comparison as tables: for people, for polars and for the results file."""
 
 import math
-import textwrap
-from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
 
-from glassmine.base.words import p_value, text_table
+from glassmine.base.words import p_value, paragraph, text_table
 from glassmine.evaluation.comparison import BASELINE, Contest, Difference, Standing
 from glassmine.evaluation.judging import TESTS
 from glassmine.evaluation.reduction import Reduction
@@ -68,10 +66,6 @@ def in_full(contest: Contest, reduction: Reduction | None) -> str:
         )
         parts += [paragraph([reduction_text(reduction, contest)]), kept, as_text(reduction.contest)]
     return "\n\n".join(parts)
-
-
-def paragraph(sentences: Iterable[str]) -> str:
-    return textwrap.fill(" ".join(sentences), 100, break_long_words=False, break_on_hyphens=False)
 
 
 def as_text(contest: Contest) -> str:

@@ -25,7 +25,7 @@ class Results:
 
     @property
     def chosen(self) -> Standing:
-        return self.contest.recommended or self.contest.best
+        return self.contest.chosen
 
     @cached_property
     def assessment(self) -> Assessment:

@@ -28,10 +28,11 @@ def som(
         Save the page (.html), or the model (.json) with which glassmine predict gives each row its
         segment. Repeat the flag for both.
     """
-    from glassmine.api.som import page_wanted, som
+    from glassmine.api.som import som
+    from glassmine.base.files import page_wanted
 
     for path in output:
-        page_wanted(path)
+        page_wanted(path, "A map", ".json")
     options = flags.options(reading, columns, running) | {"segments": segments} | flags.assigned(settings)
     result = som(data, **options)
     for path in output:

@@ -85,9 +85,7 @@ def sample(n_rows: int, most: int) -> Ints:
 def picked(data: Dataset, columns: Iterable[Column], rows: Ints) -> Dataset:
     """Some columns on some rising rows, in memory and under the same levels."""
     some = replace(data, columns=tuple(columns), identifiers=(), excluded=())
-    if not data.in_memory:
-        return some.gathered(rows).with_each(lambda column: column.as_field(some[column.name].field))
-    return some if len(rows) == data.n_rows else some.subset(rows)
+    return some if len(rows) == data.n_rows and data.in_memory else some.subset(rows)
 
 
 def _scores(numbers: Sequence[Column], n_rows: int) -> tuple[Array, Array]:

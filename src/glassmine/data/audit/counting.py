@@ -12,7 +12,6 @@ from glassmine.base.threads import parallel_map
 from glassmine.data import census
 from glassmine.data.column import HASH_BITS, Column
 from glassmine.data.dataset import Dataset
-from glassmine.data.parts import scrambled
 from glassmine.data.tallies import MOST_POINTS, Moments, Tally, count_distinct
 
 
@@ -59,7 +58,9 @@ def distinct_values(data: Dataset, column: Column, counted: Counted, identifier:
         return filled
     if not identifier:
         return census.estimated(counted.sketch, filled)
-    found = count_distinct(data.parts.map(lambda part: scrambled(part[name].cells[~part[name].missing], 0)))
+    found = count_distinct(
+        data.parts.map(lambda part: census.hashes_of(part[name].cells[~part[name].missing]))
+    )
     if not column.field.categorical:
         return found
     # Text of so many values is held as short hashes, of which some coincide by chance.

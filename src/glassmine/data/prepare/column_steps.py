@@ -1,6 +1,5 @@
 """Steps that make or change columns. A model repeats them on the rows that it scores."""
 
-import datetime as dt
 import math
 from collections.abc import Collection, Sequence
 from typing import Annotated, Literal
@@ -17,7 +16,7 @@ from glassmine.data.column import Column
 from glassmine.data.prepare import transforms
 from glassmine.data.prepare.step import Cell, OnColumns, Step, some
 from glassmine.data.prepare.workbench import Workbench
-from glassmine.data.schema import EPOCH, level_text, value_text
+from glassmine.data.schema import level_text, value_of, value_text
 from glassmine.data.spread import FAR, OutlierRule, limits, standardise
 
 Name = Annotated[str, Meta(min_length=1)]
@@ -125,7 +124,9 @@ class Blank(OnColumns, frozen=True):
         for column in bench.chosen(self.names, lambda column: True, ""):
             if column.field.categorical:
                 bench.change(transforms.Blanked(column.name, levels=levels))
-            elif numbers := tuple(n for value in values if (n := _number(value, column)) is not None):
+            elif numbers := tuple(
+                n for value in values if (n := value_of(value, column.field.kind)) is not None
+            ):
                 bench.change(transforms.Blanked(column.name, numbers))
             lost = np.count_nonzero(bench[column.name].missing & ~column.missing)
             parts += [f"{quoted(column.name)} ({counted(lost, 'cell')})"] * bool(lost or self.names)
@@ -159,11 +160,15 @@ class Impute(OnColumns, frozen=True):
             return True
         if column.field.categorical:  # a number is for every numeric input, and for a category that is named
             return bool(self.names) or isinstance(self.value, str)
-        return _number(self.value, column) is not None
+        return value_of(self.value, column.field.kind) is not None
 
     def _filling(self, column: Column, bench: Workbench) -> float | str | None:
         if self.value is not None:
-            return level_text(self.value) if column.field.categorical else _number(self.value, column)
+            return (
+                level_text(self.value)
+                if column.field.categorical
+                else value_of(self.value, column.field.kind)
+            )
         if column.missing.all():
             return None
         codes, distinct = column.ranking
@@ -276,7 +281,7 @@ class Bin(OnColumns, frozen=True):
 
     def _cuts(self, column: Column, bench: Workbench) -> Floats:
         if self.cuts:
-            cuts = [_number(cut, column) for cut in self.cuts]
+            cuts = [value_of(cut, column.field.kind) for cut in self.cuts]
             if None in cuts:
                 raise GlassmineError(
                     f"{quoted(column.name)} is {column.field.kind}, so it cannot be cut at "
@@ -296,14 +301,3 @@ def _is_numeric(column: Column) -> bool:
 
 def _shown(value: float, column: Column) -> str:
     return rounded(value) if _is_numeric(column) else value_text(value, column.field.kind)
-
-
-def _number(value: Cell, column: Column) -> float | None:
-    """A user's value as a cell of a numeric, date or datetime column; None if it cannot be one."""
-    try:
-        if _is_numeric(column):
-            return float(value) if math.isfinite(float(value)) else None
-        elapsed = dt.datetime.fromisoformat(str(value)) - EPOCH
-    except ValueError, TypeError, OverflowError:
-        return None
-    return float(elapsed.days if column.field.kind == "date" else elapsed // dt.timedelta(seconds=1))

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import polars as pl
 from sqlglot import exp
 
+from glassmine.data.dates import DAY, FIRST, LAST
 from glassmine.data.prepare.values import (
-    DAY,
     BadExpression,
     Type,
     Value,
@@ -24,7 +24,7 @@ from glassmine.data.prepare.values import (
     parsed_dates,
 )
 
-_CALENDAR = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999, in seconds since 1970
+_CALENDAR = (FIRST, LAST)
 
 type Evaluate = Callable[[Any], Value]
 type Compute = Callable[[Any, Evaluate], Value]

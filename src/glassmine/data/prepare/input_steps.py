@@ -11,7 +11,6 @@ from glassmine.base.words import counted, listing, quoted
 from glassmine.data.column import Column
 from glassmine.data.prepare.step import OnColumns, Step, some
 from glassmine.data.prepare.workbench import Workbench
-from glassmine.data.roles import is_constant
 
 Share = Annotated[float, Meta(gt=0, le=1)]
 
@@ -46,7 +45,7 @@ class Screen(Step, frozen=True):
         missing = float(np.average(column.missing, weights=bench.weights))
         if missing > self.max_missing:
             return f"{missing:.0%} missing"
-        if is_constant(column):
+        if column.constant:
             return "constant"
         if column.field.categorical:
             counts = np.bincount(column.cells + 1, bench.weights)

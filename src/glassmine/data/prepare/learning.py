@@ -15,7 +15,6 @@ from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.prepare.chain import Chain
 from glassmine.data.prepare.population import Plan, Population
 from glassmine.data.prepare.workbench import Workbench
-from glassmine.data.roles import is_constant
 from glassmine.data.schema import Field
 
 
@@ -90,7 +89,7 @@ def learn(plan: Plan, data: TrainingSet, seed: int) -> Prepared:
     raw = tuple(column.field for column in bench.columns.values())
     run_plan(plan, bench)
     ready = bench.training("A model")
-    if is_constant(ready.target) and not is_constant(data.target):
+    if ready.target.constant and not data.target.constant:
         raise GlassmineError(
             f"The steps in `prepare` leave one value of {quoted(data.target.name)} to learn."
         )

@@ -56,6 +56,4 @@ class OnColumns(Step, frozen=True):
 
 def some(parts: Sequence[str], most: int = 6) -> str:
     """Phrases in a sentence of the record; those past ``most`` are counted."""
-    return (
-        joined(parts if len(parts) <= most else [*parts[:most], f"{len(parts) - most:,} more"]) or "no column"
-    )
+    return joined(parts, most=most) or "no column"

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from glassmine.data.column import MISSING, Column
+from glassmine.data.dates import DAY
 from glassmine.data.schema import Field
 
 Type = Literal["number", "text", "condition", "date", "datetime", "null"]
 
-DAY = 86_400
 NOUNS: dict[Type, str] = {
     "number": "a number",
     "text": "text",

@@ -24,7 +24,7 @@ _SETTINGS = {
     "table": ("databases", "a database"),
     "query": ("databases", "a database"),
 }
-_FOREIGN = (".json", ".jsonl", ".ndjson", ".xml", ".html", ".htm")  # text that might pass for a table
+FOREIGN = (".json", ".jsonl", ".ndjson", ".xml", ".html", ".htm")  # text that might pass for a table
 _URL = re.compile(r"[A-Za-z][\w+]+://|env:")
 
 
@@ -48,7 +48,7 @@ def _reader(source: object, reading: Reading) -> tuple[ModuleType, object]:
             raise GlassmineError(f"`{setting}` is for {what}, which this source is not.")
     if module not in ("frames", "databases"):
         source = Path(source).expanduser()  # type: ignore[arg-type]
-        if source.suffix.lower() in _FOREIGN:
+        if source.suffix.lower() in FOREIGN:
             raise GlassmineError(f"{source.name} is not in a format for tables. Save it as CSV or Parquet.")
     return importlib.import_module(f"{__name__}.{module}"), source
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus
 import polars as pl
 
 from glassmine.base.errors import GlassmineError, missing_package, optional, unknown
-from glassmine.base.words import listing, quoted
+from glassmine.base.words import cause, listing, quoted
 from glassmine.data.options import Reading
 from glassmine.data.sources import Wanted, frames
 from glassmine.data.table import Table, distinct_names
@@ -207,7 +207,7 @@ def _place(url: Any) -> str:
 
 
 def _cause(error: BaseException, url: Any) -> str:
-    text = str(error).strip().partition("\n")[0].rstrip(".")
+    text = cause(error)
     secrets = [
         url.password,
         *(v for key, values in url.normalized_query.items() if _SECRET.search(key) for v in values),

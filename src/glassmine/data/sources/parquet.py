@@ -8,11 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from glassmine.base.errors import GlassmineError
+from glassmine.base.words import cause
 from glassmine.data.options import Reading
 from glassmine.data.schema import Field
 from glassmine.data.sources import Wanted, frames
 from glassmine.data.table import Table
 
+PARQUET = (".parquet", ".pq")
 PART = 4_000_000  # cells that are scored at a time
 
 
@@ -33,30 +35,39 @@ def parts(path: Path, reading: Reading, wanted: Wanted) -> Iterator[Table]:
 
 @contextmanager
 def _scanned(path: Path, wanted: Wanted) -> Iterator[tuple[list[Path], pl.LazyFrame]]:
-    """The files and their wanted columns. What goes wrong in reading them is put into words."""
+    """The files and their wanted columns."""
     files = _files(path) if path.is_dir() else [path]
-    try:
+    with guarded(path):
         scan = pl.scan_parquet(
             files, glob=False, hive_partitioning=path.is_dir() and _partitioned(path, files)
         )
         names = scan.collect_schema().names()
         kept = [name for name in names if wanted is None or wanted(name)] or names[:1]
         yield files, scan.select(pl.selectors.by_name(kept))
+
+
+@contextmanager
+def guarded(path: Path) -> Iterator[None]:
+    """Put into words what goes wrong in reading."""
+    try:
+        yield
     except FileNotFoundError as error:
         raise GlassmineError(f"Cannot read {path}: No such file or directory.") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise damaged(path, error) from error
 
 
-def _files(folder: Path) -> list[Path]:
-    """The parts of a table, without the bookkeeping that Spark and Dask leave beside them."""
-    found = (
-        file for file in folder.rglob("*") if file.suffix.lower() in (".parquet", ".pq") and file.is_file()
-    )
+def files_in(folder: Path) -> list[Path]:
+    """Those in and below a folder, without the bookkeeping that Spark and Dask leave beside a table's parts."""
+    found = filter(Path.is_file, folder.rglob("*"))
     files = [f for f in found if not any(part.startswith(("_", ".")) for part in f.relative_to(folder).parts)]
-    if not files:
-        raise GlassmineError(f"{folder} is a folder with no Parquet files in it.")
     return sorted(files, key=lambda file: (file.parent, len(file.name), file.name))  # part.2 before part.10
+
+
+def _files(folder: Path) -> list[Path]:
+    if not (files := [file for file in files_in(folder) if file.suffix.lower() in PARQUET]):
+        raise GlassmineError(f"{folder} is a folder with no Parquet files in it.")
+    return files
 
 
 def _partitioned(folder: Path, files: list[Path]) -> bool:
@@ -80,5 +91,4 @@ def stored_orders(files: list[Path], names: list[str]) -> dict[str, Field]:
 
 
 def damaged(path: Path, error: BaseException) -> GlassmineError:
-    cause = str(error).partition("\n")[0].rstrip(".")
-    return GlassmineError(f"{path.name} is cut short, damaged or not one Parquet table: {cause}.")
+    return GlassmineError(f"{path.name} is cut short, damaged or not one Parquet table: {cause(error)}.")

@@ -3,7 +3,6 @@
 A node is named by the branches that lead to it, from 1: ``"2.1"`` is the first branch of the root's second.
 """
 
-import datetime as dt
 import math
 import re
 from collections import Counter
@@ -17,7 +16,7 @@ from msgspec.structs import replace
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import listing, quoted
-from glassmine.data.schema import EPOCH, KIND_WORDS, Cost, Field, value_text
+from glassmine.data.schema import KIND_WORDS, Cost, Field, value_of, value_text
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED, Splits
 
@@ -104,15 +103,7 @@ def path_of(name: object) -> Path:
 
 def cut_value(cut: float | str, field: Field) -> float:
     """A cut as the column's cells hold it."""
-    try:
-        if field.kind == "numeric":
-            value = float(cut)
-        else:
-            unit = dt.timedelta(days=1) if field.kind == "date" else dt.timedelta(seconds=1)
-            value = (dt.datetime.fromisoformat(str(cut)) - EPOCH) // unit
-    except ValueError, TypeError:
-        value = math.nan
-    if not math.isfinite(value):
+    if (value := value_of(cut, field.kind)) is None:
         wanted = "a number" if field.kind == "numeric" else "a date such as 2024-01-31"
         raise GlassmineError(f"A cut on {quoted(field.name)} is {wanted}, not {cut!r}.")
     return value

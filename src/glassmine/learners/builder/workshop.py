@@ -22,7 +22,7 @@ from glassmine.forms.tree_splits import Splits
 from glassmine.learners.builder.advisers import Adviser, without_empty
 from glassmine.learners.builder.directives import Directive, Path, as_splits, checked, name_of
 from glassmine.learners.trees.chaid import impurity
-from glassmine.learners.trees.forest import Forest
+from glassmine.learners.trees.forest import Forest, counts_and_values, removed
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice, Splitter, grow, settle_cuts
 
@@ -275,20 +275,15 @@ class Workshop:
             np.where(inner, inner.cumsum() - 1, -1)
         )
 
-        error = impurity(totals, self.data) * adviser.unit
-        placed = np.bincount(parent[1:], error[1:], len(parent))
-        removed = np.maximum(error - placed, 0) * inner
-        merit = np.bincount(splits.column[splits.first_test[:-1][inner]], removed[inner], len(self.fields))
-        shown = [node.statistics or {"improvement": own} for node, own in zip(listed, removed, strict=True)]
+        gains = removed(parent, impurity(totals, self.data) * adviser.unit)
+        merit = np.bincount(splits.column[splits.first_test[:-1][inner]], gains[inner], len(self.fields))
+        shown = [node.statistics or {"improvement": own} for node, own in zip(listed, gains, strict=True)]
         names = dict.fromkeys(
             name for own, node in zip(shown, listed, strict=True) if node.split for name in own
         )
         statistics = {name: np.array([own.get(name, np.nan) for own in shown]) for name in names}
 
-        if self.data.schema.regression:
-            counts, values = totals[:, :1], totals[:, 1:2]
-        else:
-            counts, values = totals, totals * adviser.tilt / (totals @ adviser.tilt)[:, None]
+        counts, values = counts_and_values(totals, self.data.schema.regression, adviser.tilt)
         tree = Tree(
             self.data.schema,
             parent,

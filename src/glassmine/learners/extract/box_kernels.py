@@ -4,23 +4,14 @@ Points are bits. ``bits`` has a row for each bin; input j owns rows ``starts[j]`
 which the last holds its missing values. A box is a flag for each bin. Gains and prices are in points.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
-from glassmine.base.kernels import kernel
+from glassmine.base.kernels import kernel, ones
 
 LEVEL = 0.25  # of a condition's price, for each level that it lists
 BLANK = 0.5  # the same for "or missing"
 STEP = 1e-6  # a smaller gain is rounding
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _ones(_context: Any, _word: Any) -> Any:
-    return types.int64(types.uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
 
 
 @kernel
@@ -142,8 +133,8 @@ def improve(
                 for b in range(first, last + 1):
                     row, gained, lost = bits[b], 0, 0
                     for w in range(words):
-                        gained += _ones(row[w] & good[w])
-                        lost += _ones(row[w] & bad[w])
+                        gained += ones(row[w] & good[w])
+                        lost += ones(row[w] & bad[w])
                     sums[b] = reward * gained - lost
                 gain = _best_condition(sums, trial, found, first, last, ordered[j], price)
                 gain -= _worth(sums, box, first, last, ordered[j], price)

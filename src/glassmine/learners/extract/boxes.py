@@ -10,16 +10,17 @@ from glassmine.base.arrays import Floats, Ints
 from glassmine.base.words import counted, listing
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
+from glassmine.forms.network import Network
 from glassmine.forms.ruleset import RuleSet
 from glassmine.forms.ruleset_counting import rule_set
 from glassmine.forms.scores import prediction
 from glassmine.learners.extract.covering import Coverer
 from glassmine.learners.extract.grid import Grid, axis_of
 from glassmine.learners.extract.queries import query_points
-from glassmine.learners.extract.subject import Subject, part
-from glassmine.logic.condition import Formula
+from glassmine.learners.extract.subject import Subject
+from glassmine.logic.condition import Formula, first_holding
 
-MOST_RULES = 200
+MOST_RULES = MOST_INPUTS = 200
 ABSENT = 1e-9  # the weight of a class that no row has
 
 
@@ -31,21 +32,26 @@ class Boxes(NamedTuple):
 
     def deciding(self, data: Dataset) -> Ints:
         """The first rule that holds on each row."""
-        rule = np.full(data.n_rows, len(self.antecedents))
-        for number in reversed(range(len(self.antecedents))):
-            rule[self.antecedents[number].truth(data).true] = number
-        return rule
+        return first_holding(self.antecedents, data)
 
 
 def grid_of(rows: Dataset, points: Dataset) -> Grid:
     return Grid([axis_of(column, rows.weights) for column in rows.columns], points)
 
 
+def _relied_on(network: Network, rows: Dataset) -> Dataset:
+    """The inputs that a condition may test: on a very wide table, those that the network relies on most."""
+    if len(rows.columns) <= MOST_INPUTS or not network.reliance.any():
+        return rows
+    chosen = np.sort(np.argsort(-network.reliance, kind="stable")[:MOST_INPUTS])
+    return rows.as_fields(field for at in chosen if (field := network.schema.inputs[at]).name in rows)
+
+
 def fit_boxes(subject: Subject, max_rules: int | None, rng: np.random.Generator) -> list[Boxes]:
     """A list of each size that is worth having, shortest first."""
-    rows = part(subject.rows, subject.shaping)
+    rows = subject.rows.subset(subject.shaping)
     points, real = query_points(subject.network, rows, rng)
-    grid = grid_of(rows, points)
+    grid = grid_of(_relied_on(subject.network, rows), points)
     labels = subject.outcomes.of_scores(subject.network.scores(points))
     return [
         Boxes(
@@ -67,7 +73,7 @@ def as_rule_set(
     *conclusions, default = (_numbers(subject, boxes) if schema.regression else boxes.outcomes).tolist()
     counting = TrainingSet(columns=(*rows.columns, target), n_rows=rows.n_rows, weights=rows.weights)
     form = rule_set(counting, boxes.antecedents, conclusions, default=default)
-    values = form.predict(part(rows, subject.held)).values
+    values = form.predict(rows.subset(subject.held)).values
     remarks = [*remarks, *_remarks(subject, boxes, values)]
     if actual is None:
         remarks.insert(0, "The table had no target, so the counts are of the network's answers.")
@@ -82,7 +88,7 @@ def as_rule_set(
 
 def _numbers(subject: Subject, boxes: Boxes) -> Floats:
     """For each rule, the network's mean over the rows that it takes, kept inside the rule's interval."""
-    rows, output = part(subject.rows, subject.shaping), subject.scores[subject.shaping, 0]
+    rows, output = subject.rows.subset(subject.shaping), subject.scores[subject.shaping, 0]
     rule, weights = boxes.deciding(rows), rows.row_weights()
     edges, numbers = np.array([output.min(), *subject.outcomes.cuts, output.max()]), []
     for number, outcome in enumerate(boxes.outcomes):

@@ -17,11 +17,11 @@ from scipy.sparse import coo_array
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
 from glassmine.base.threads import checkpoint
+from glassmine.base.words import paragraphs
 from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import level_text
 from glassmine.forms.coding import Number
-from glassmine.forms.scores import paragraphs
 from glassmine.learners.extract.boxes import Boxes
 from glassmine.learners.extract.piecewise import PiecewiseNetwork, choices
 from glassmine.learners.extract.subject import Subject

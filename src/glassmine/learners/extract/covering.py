@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassmine.base.arrays import Array, Ints
+from glassmine.base.arrays import Array, Ints, packed
 from glassmine.base.threads import checkpoint
-from glassmine.learners.extract.grid import Box, Grid, count, packed
+from glassmine.learners.extract.grid import Box, Grid, count
 
 PRICE = 0.0002  # of a condition, as a share of all points
 LEAST_PRICE = 0.1  # in rows, so that a small table gets short rules

@@ -11,14 +11,14 @@ import polars as pl
 
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.threads import checkpoint
-from glassmine.base.words import counted, quoted, rounded
+from glassmine.base.words import counted, paragraphs, quoted, rounded
 from glassmine.data.schema import value_text
-from glassmine.forms.scores import paragraphs
+from glassmine.forms.network import RAMP
 from glassmine.learners.extract.formula_kernels import AND, CONSTANT, NOT, OR, PART, VARIABLE, evaluate
 from glassmine.learners.extract.subject import Subject
 
 FALSE, TRUE = 0, 1  # the first two nodes
-WIDTH = 5.64  # of log odds, from false to true: the three pieces nearest to the logistic
+WIDTH = RAMP  # of log odds, from false to true
 LONGEST = 200  # characters; a longer subformula gets a name
 PRINTED = 12  # lines
 CELLS = 1 << 22  # nodes times rows that are evaluated together

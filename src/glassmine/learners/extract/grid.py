@@ -1,14 +1,13 @@
 """The bins that boxes are made of, and points sorted into them as bit strings."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from glassmine.base.arrays import Array, Flags, Floats, Ints
-from glassmine.data.bins import equal_frequency
+from glassmine.base.arrays import Array, Flags, Floats, Ints, packed
+from glassmine.data.bins import equal_frequency, tidy
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
@@ -77,15 +76,7 @@ def _cuts(column: Column, weights: Floats | None) -> Floats:
     # Digits finer than the distance to the next cut would mean nothing.
     gaps = np.diff([distinct[0] / 2, *cuts / 2, distinct[-1] / 2])
     room = np.maximum(np.minimum(gaps[:-1], gaps[1:]), 1e-300)
-    return np.unique([round(c, -math.floor(math.log10(r))) for c, r in zip(cuts.tolist(), room, strict=True)])
-
-
-def packed(flags: Flags) -> Array:
-    """Flags along the last axis as 64-bit words."""
-    words = np.zeros((*flags.shape[:-1], -(-flags.shape[-1] // 64)), dtype=np.uint64)
-    octets = np.packbits(flags, axis=-1)
-    words.view(np.uint8)[..., : octets.shape[-1]] = octets
-    return words
+    return np.unique(list(map(tidy, cuts.tolist(), room.tolist(), strict=True)))
 
 
 def count(words: Array) -> Array:

@@ -9,9 +9,8 @@ import numpy as np
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.base.errors import GlassmineError
-from glassmine.base.words import counted, joined, rounded
+from glassmine.base.words import counted, joined, paragraphs, rounded
 from glassmine.forms.network import TRANSFERS, Transfer
-from glassmine.forms.scores import paragraphs
 from glassmine.learners.extract.subject import Subject
 
 ENOUGH = 0.99  # agreement with the network

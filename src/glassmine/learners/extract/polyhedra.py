@@ -11,8 +11,7 @@ import polars as pl
 
 from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
-from glassmine.base.words import counted, quoted
-from glassmine.forms.scores import paragraphs
+from glassmine.base.words import counted, paragraphs, quoted
 from glassmine.learners.extract.piecewise import PiecewiseNetwork
 from glassmine.learners.extract.regions import SMALLER, Domain, Faces, affine_maps, every_pattern, faces_of
 from glassmine.logic.condition import Condition

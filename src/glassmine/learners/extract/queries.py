@@ -7,7 +7,7 @@ from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.forms.network import Network
 from glassmine.learners.coding import HUGE, moments
-from glassmine.learners.extract.subject import coded, part
+from glassmine.learners.extract.subject import coded
 
 FEWEST, MOST, PER_ROW = 2048, 32_768, 32
 MOST_CELLS = 8_000_000
@@ -58,7 +58,7 @@ def _neighbours(network: Network, rows: Dataset, rng: np.random.Generator) -> In
     """For each row, its nearest others in a random group of rows, as the network codes them."""
     nearest = np.empty((rows.n_rows, NEIGHBOURS), dtype=np.int64)
     for group in np.array_split(rng.permutation(rows.n_rows), max(1, round(rows.n_rows / GROUP))):
-        near = coded(network, part(rows, group)).astype(np.float32)
+        near = coded(network, rows.subset(group)).astype(np.float32)
         distances = (near * near).sum(axis=1) - 2 * near @ near.T
         np.fill_diagonal(distances, np.inf)
         few = max(1, min(NEIGHBOURS, len(group) // 4))

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glassmine.base.arrays import packed
 from glassmine.base.threads import checkpoint
 from glassmine.base.words import counted
 from glassmine.learners.extract.boxes import Boxes, grid_of
-from glassmine.learners.extract.grid import count, packed
+from glassmine.learners.extract.grid import count
 from glassmine.learners.extract.polyhedra import Polyhedra, Polyhedron
 from glassmine.learners.extract.queries import MOST, drawn
-from glassmine.learners.extract.subject import Subject, part
+from glassmine.learners.extract.subject import Subject
 from glassmine.logic.condition import Formula
 
 PRICE = 0.001  # of a condition, in rows: it only settles ties
@@ -32,10 +33,10 @@ class Replacement(NamedTuple):
 
 def replacements(polyhedra: Polyhedra, tolerance: float, rng: np.random.Generator) -> list[Replacement]:
     subject = polyhedra.net.subject
-    rows, chosen = part(subject.rows, subject.shaping), subject.shaping
+    rows, chosen = subject.rows.subset(subject.shaping), subject.shaping
     if rows.weights is not None:
         chosen = chosen[drawn(rows.weights, MOST, rng)]
-    grid, owner = grid_of(rows, part(subject.rows, chosen)), np.empty(subject.rows.n_rows, dtype=np.int64)
+    grid, owner = grid_of(rows, subject.rows.subset(chosen)), np.empty(subject.rows.n_rows, dtype=np.int64)
     for number, polyhedron in enumerate(polyhedra):
         owner[polyhedron.members] = number
     owner, found = owner[chosen], []
@@ -61,7 +62,7 @@ def as_boxes(subject: Subject, found: list[Replacement], size: int) -> Boxes:
     boxes = Boxes(
         tuple(box for box, _ in kept[: size - 1]), np.array([o for _, o in kept[: size - 1]], np.int64)
     )
-    rows = part(subject.rows, subject.shaping)
+    rows = subject.rows.subset(subject.shaping)
     left = boxes.deciding(rows) == len(boxes.antecedents)
     default = np.bincount(subject.answers[subject.shaping], rows.row_weights() * left).argmax()
     return Boxes(boxes.antecedents, np.append(boxes.outcomes, default))

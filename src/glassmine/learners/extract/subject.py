@@ -12,7 +12,6 @@ from msgspec import Meta
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import counted, joined
-from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Schema
 from glassmine.forms.coding import Coder
@@ -30,18 +29,9 @@ FLAT = 1e-12  # of its size: an output that varies less is constant
 LINEAR_ROWS, RIDGE = 5000, 1e-3
 
 
-def part(data: Dataset, rows: Ints) -> Dataset:
-    """Some rows, with every level kept."""
-    columns = tuple(Column(column.field, column.cells[rows]) for column in data.columns)
-    return Dataset(
-        columns=columns, n_rows=len(rows), weights=None if data.weights is None else data.weights[rows]
-    )
-
-
 def coded(network: Network, data: Dataset) -> Floats:
     """The rows as the first layer sees them, each beginning with a 1."""
-    blocks = Coder(network.coding, network.schema, data)
-    return np.concatenate([block.dense(network.coding.width) for block in blocks])
+    return Coder(network.coding, network.schema, data).dense()
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +106,7 @@ class Subject:
         if self.network.schema.regression:
             return self.rows
         doubt = np.argsort(log_softmax(self.scores).max(axis=1), kind="stable")
-        return part(self.rows, doubt[: max(20, len(doubt) // 10)])
+        return self.rows.subset(doubt[: max(20, len(doubt) // 10)])
 
     def some_shaping(self, most: int) -> Ints:
         return self.shaping[:: -(-len(self.shaping) // most)]
@@ -153,8 +143,7 @@ def examine(
             f"Extraction needs rows to fit rules to and others to test them on, and {data.name} has "
             f"{counted(data.n_rows, 'row')}. Give it a table like the one that the network was fitted on."
         )
-    columns = tuple(Column(field, data.cells(field)) for field in network.used())
-    rows = Dataset(columns=columns, n_rows=data.n_rows, weights=data.weights)
+    rows = data.as_fields(network.used())
     scores, cuts = network.scores(rows), np.zeros(0)
     held = _held_out(scores, rng)
     shaping = np.delete(np.arange(rows.n_rows), held)
@@ -191,7 +180,7 @@ def _cuts(values: Floats, weights: Floats, intervals: int | Sequence[float]) -> 
 def linear_fidelity(subject: Subject) -> float:
     """The fidelity of a linear model of the scores. A high one shows that the network is nearly linear."""
     some = subject.some_shaping(LINEAR_ROWS)
-    rows, held = (coded(subject.network, part(subject.rows, at)) for at in (some, subject.held))
+    rows, held = (coded(subject.network, subject.rows.subset(at)) for at in (some, subject.held))
     scores, weights = subject.scores[some], subject.rows.row_weights()[some]
     if not subject.network.schema.regression:  # what matters is the border between the classes
         weights = weights * (RIDGE - np.expm1(log_softmax(scores).max(axis=1)))

@@ -16,6 +16,7 @@ from glassmine.forms.fuzzy import FuzzyRule, FuzzySystem, Inference
 from glassmine.forms.fuzzy_sets import Variable
 from glassmine.learners.fuzzy.partitions import MOST_SETS
 from glassmine.learners.targets import SHUFFLED_ROWS, Targets
+from glassmine.logic.condition import first_holding
 
 Sets = Annotated[int, Meta(ge=2, le=MOST_SETS, description="Fuzzy sets of each input.")]
 MaxInputs = Annotated[int, Meta(ge=1, le=12, description="Most inputs that the rules may use.")]
@@ -90,9 +91,8 @@ def _with_crisp_reading(system: FuzzySystem, targets: Targets) -> FuzzySystem:
     if (crisp := system.crisp()) is None:
         return system
     data, classes = targets.data, decide(system.conclusions[:, 0], system.schema)
-    answers, given = np.full(data.n_rows, -1), system.predict(data).values
-    for rule, level in zip(crisp[::-1], classes[::-1], strict=True):
-        answers[rule.antecedent.truth(data).true] = level
+    first, given = first_holding([rule.antecedent for rule in crisp], data), system.predict(data).values
+    answers = np.append(classes, -1)[first]
     # Rows under no crisp rule get the class that the fuzzy rules give most of them.
     left = answers < 0
     votes = np.bincount(given[left], targets.weights[left], len(system.default))

@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from glassmine.base.arrays import Array, Floats
 from glassmine.base.blas import serial_blas
 from glassmine.base.threads import checkpoint
+from glassmine.data.bins import tidy
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.fuzzy import FuzzySystem
-from glassmine.forms.fuzzy_sets import Triangle, Variable, tidy
+from glassmine.forms.fuzzy_sets import Triangle, Variable
 from glassmine.learners.fuzzy.assembly import ANY, MaxInputs, Sets, assemble
 from glassmine.learners.fuzzy.partitions import degrees_of, forward_selection, partitions
 from glassmine.learners.fuzzy.rule_base import RuleBase

@@ -7,8 +7,9 @@ import numpy as np
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.threads import checkpoint
 from glassmine.base.words import counted, joined
+from glassmine.data.bins import tidy
 from glassmine.data.schema import Field
-from glassmine.forms.fuzzy_sets import MISSING, Grades, Triangle, Variable, tidy
+from glassmine.forms.fuzzy_sets import MISSING, Grades, Triangle, Variable
 from glassmine.learners.coding import FEW_MISSING, HUGE
 from glassmine.learners.kmeans import kmeans
 from glassmine.learners.targets import Targets

@@ -8,8 +8,9 @@ import numpy as np
 from msgspec import structs
 
 from glassmine.base.arrays import Floats, Ints
+from glassmine.data.bins import tidy
 from glassmine.data.schema import Schema
-from glassmine.forms.fuzzy_sets import Bell, Grades, Variable, shown, tidy
+from glassmine.forms.fuzzy_sets import Bell, Grades, Variable, shown
 from glassmine.learners.fuzzy.assembly import ANY
 from glassmine.learners.fuzzy.partitions import degrees_of, graded
 from glassmine.learners.targets import Targets

@@ -13,7 +13,7 @@ import numpy as np
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
 from glassmine.learners.guha.questions import Questions
 from glassmine.learners.guha.space import Space
-from glassmine.search.covers import FALSE, TRUE
+from glassmine.search.divisions import FALSE, TRUE
 from glassmine.search.tables import Tables, log_fisher
 from glassmine.search.walk import Round
 
@@ -56,7 +56,7 @@ class Census:
     def __init__(self, space: Space, questions: Questions) -> None:
         self.grammar, self.questions, task = space.grammar, questions, space.procedure.task
         self.lamp = task.correction == "lamp"
-        self.log_share = math.log(sum(topic.size for topic in space.topics))
+        self.log_share = math.log(space.n_questions)
         self.log_alpha = math.log(task.alpha) - self.log_share
         self.known = np.isin(questions.groups, (FALSE, TRUE)).T.astype(np.float64)
         self.m, self.n = questions.total[TRUE], questions.total[TRUE] + questions.total[FALSE]

@@ -10,7 +10,7 @@ from glassmine.base.errors import GlassmineError
 from glassmine.learners.guha.procedure import NOWHERE, Procedure, Tally
 from glassmine.learners.guha.task import Task
 from glassmine.search import completions
-from glassmine.search.covers import FALSE, TRUE, UNKNOWN
+from glassmine.search.divisions import FALSE, TRUE, UNKNOWN
 from glassmine.search.quantifiers import holds, least_a, quantifier
 from glassmine.search.tables import MEASURES, ROUNDING, Tables, log_fisher
 

@@ -1,6 +1,5 @@
 """From an attribute of a task to its literals, in the column's own units."""
 
-import datetime as dt
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,11 +13,11 @@ import numpy as np
 from glassmine.base.arrays import Codes, Floats, Ints
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.words import exact, quoted
-from glassmine.data.bins import bin_codes, equal_frequency
+from glassmine.data.bins import bin_codes, equal_frequency, roundest
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.roles import find_level
-from glassmine.data.schema import EPOCH, Field, value_text
+from glassmine.data.schema import Field, value_of, value_text
 from glassmine.learners.guha.task import Attribute, Coefficient, span
 from glassmine.logic.condition import Formula, Interval, OneOf, any_of, conditions
 
@@ -171,7 +170,7 @@ def _cuts(field: Field, values: Floats, counts: Ints, bins: int) -> Floats:
         values[np.maximum(above - 1 - leeway, 0)],
         values[np.minimum(above + leeway, len(values) - 1)],
     )
-    cuts = np.array([_roundest(low, high) for low, high in zip(lows.tolist(), highs.tolist(), strict=True)])
+    cuts = np.array([roundest(low, high) for low, high in zip(lows.tolist(), highs.tolist(), strict=True)])
     return cuts[np.unique(np.searchsorted(values, cuts, side="right"), return_index=True)[1]]
 
 
@@ -182,16 +181,6 @@ def _natural_gap(values: Floats, running: Floats, gap: int, bins: int) -> int:
     first, last = np.searchsorted(running, running[gap - 1] + np.array([-0.5, 0.5]) * running[-1] / bins)
     widths = np.diff(values[first : last + 1])
     return int(first + widths.argmax() + 1) if len(widths) > 2 and 2 * widths.max() > widths.sum() else gap
-
-
-def _roundest(low: float, high: float) -> float:
-    """A number with as few digits as possible, from ``low`` up to but not including ``high``."""
-    size = math.floor(math.log10(max(abs(low), abs(high))))
-    for digits in range(-size - 1, 17 - size):
-        for near in (low / 2 + high / 2, low):
-            if low <= (cut := round(near, digits)) < high:
-                return cut + 0.0
-    return low
 
 
 def _peaks(field: Field, given: int | tuple[float, ...], values: Floats, counts: Ints) -> Floats:
@@ -205,15 +194,7 @@ def _peaks(field: Field, given: int | tuple[float, ...], values: Floats, counts:
 
 
 def _number(field: Field, value: object) -> float:
-    try:
-        if field.kind == "numeric":
-            number = float(str(value))
-        else:
-            seconds = (dt.datetime.fromisoformat(str(value)) - EPOCH).total_seconds()
-            number = seconds // 86_400 if field.kind == "date" else seconds
-    except ValueError, TypeError:
-        number = math.nan
-    if not math.isfinite(number):
+    if (number := value_of(value, field.kind)) is None:
         wanted = "numbers" if field.kind == "numeric" else "dates like 2024-01-31"
         shown = exact(value) if isinstance(value, float) else value
         raise GlassmineError(f"{quoted(field.name)} holds {wanted}, which {quoted(shown)} is not.")

@@ -59,7 +59,8 @@ def _explore(data: Dataset, given: Task, positive: str | None, announce: Callabl
     space = make_space(data, given)
     hide = space.procedure.task.hide or ()
     if holdout and "variants" not in hide:
-        space.procedure.task = msgspec.structs.replace(space.procedure.task, max_rules=HOLDOUT_RULES)
+        most = max(HOLDOUT_RULES, given.max_rules or 0)
+        space.procedure.task = msgspec.structs.replace(space.procedure.task, max_rules=most)
     task, board = space.procedure.task, Board(data, space.procedure, space.vocabularies)
     _refuse_misfits(space, board)
     binned = dict.fromkeys(a.attribute for a in task.attributes() if a.cuts is None)
@@ -100,7 +101,7 @@ def _refuse_misfits(space: Space, board: Board) -> None:
         raise GlassmineError(
             "Only 4ft rules can be hidden as 'implied', and only positive ones as 'variants'."
         )
-    counting = task.keep == "significant" and task.correction in ("tarone", "lamp")
+    counting = task.counts_testable
     if counting and (not upward or board.data.weights is not None):
         raise GlassmineError(
             f"The correction '{task.correction}' is for unweighted 4ft rules without below_average. Use 'layered'."

@@ -15,18 +15,8 @@ from glassmine.learners.guha.literals import Vocabulary
 from glassmine.learners.guha.procedure import NOWHERE, Procedure, Tally
 from glassmine.search import table_kernels
 from glassmine.search.cedents import EMPTY
-from glassmine.search.covers import (
-    TRUE,
-    UNKNOWN,
-    Categories,
-    Counter,
-    Covers,
-    Division,
-    Summed,
-    combine,
-    counting_cost,
-    divide,
-)
+from glassmine.search.covers import Counter, Covers, Summed, counting_cost
+from glassmine.search.divisions import TRUE, UNKNOWN, Categories, Division, combine, divide
 from glassmine.search.tables import ratio
 
 MOST_QUESTIONS = 128  # answered by one walk

@@ -11,7 +11,7 @@ from glassmine.base.arrays import Array, Flags
 from glassmine.base.threads import checkpoint
 from glassmine.data.dataset import Dataset
 from glassmine.learners.guha.found import Cedents, Found
-from glassmine.search.covers import TRUE, Division, divide
+from glassmine.search.divisions import TRUE, Division, divide
 from glassmine.search.quantifiers import Quantifier
 
 # A literal is its column and a bit for each category on which it is true; a cedent is clauses of literals.

@@ -59,10 +59,11 @@ def _posed(found: Found, board: Board) -> Iterator[tuple[Ints, Ints, Questions]]
     for number, i in enumerate(examples):
         columns = {x.column for cedents in roles.values() for clause in cedents.clauses(i) for x in clause}
         topics[frozenset(columns.union(axis.columns[0] for axis in found.axes.values()))].append(number)
+    asking = np.split(np.argsort(question.ravel(), kind="stable"), np.bincount(question.ravel()).cumsum())
     for tested, numbers in topics.items():
         for start in range(0, len(numbers), MOST_QUESTIONS):
             batch = np.array(numbers[start : start + MOST_QUESTIONS])
-            rules = np.flatnonzero(np.isin(question.ravel(), batch))
+            rules = np.sort(np.concatenate([asking[number] for number in batch]))
             asked = {role: cedents.members[cedents.index[examples[batch]]] for role, cedents in roles.items()}
             yield rules, np.searchsorted(batch, question.ravel()[rules]), board.pose(asked, tested)
 

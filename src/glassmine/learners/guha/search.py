@@ -90,7 +90,7 @@ class Search:
             ) from None
 
     def _answer(self, questions: Questions, usable: Flags) -> Iterator[Round[object]]:
-        counting = self.task.keep == "significant" and self.task.correction in ("tarone", "lamp")
+        counting = self.task.counts_testable
         penalty: Penalty | None = None
         if counting:
             penalty = lambda length, asked, cover: np.inf  # noqa: E731
@@ -135,9 +135,7 @@ class Search:
 
     def _thin_pool(self, sieve: Sieve, first: int, start: int) -> None:
         """Keep each question's strongest rules of this length, and ask the next ones to beat them."""
-        most = max(
-            _LEAST_POOL, _POOL // sum(topic.size for topic in self.space.topics), self.task.max_rules or 0
-        )
+        most = max(_LEAST_POOL, _POOL // self.space.n_questions, self.task.max_rules or 0)
         catch = joined(self.catches[start:])
         self._retain(start, catch, np.flatnonzero(_ranks(catch) < most))
         pool = joined(self.catches[first:])

@@ -16,7 +16,7 @@ from glassmine.base.words import listing, quoted
 from glassmine.data.schema import level_text
 from glassmine.learners.guha.procedure import NOWHERE, Procedure, Tally
 from glassmine.learners.guha.task import Task
-from glassmine.search.covers import FALSE, TRUE, UNKNOWN
+from glassmine.search.divisions import FALSE, TRUE, UNKNOWN
 from glassmine.search.quantifiers import number
 from glassmine.search.tables import MEASURES, ROUNDING, Tables, log_fisher, ratio
 

@@ -75,6 +75,10 @@ class Space:
                 )
         return topics
 
+    @cached_property
+    def n_questions(self) -> int:
+        return sum(topic.size for topic in self.topics)
+
     def usable(self, topic: Topic) -> Flags:
         """The walked literals that share no column with a topic."""
         return np.array(

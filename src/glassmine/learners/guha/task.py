@@ -78,6 +78,11 @@ class Task(Keys, frozen=True, kw_only=True):
     limit: Positive = LIMIT
     max_seconds: Annotated[float, Meta(gt=0)] = MAX_SECONDS
 
+    @property
+    def counts_testable(self) -> bool:
+        """Whether the correction counts only the rules that could be significant."""
+        return self.keep == "significant" and self.correction in ("tarone", "lamp")
+
     def attributes(self) -> list[Attribute]:
         """Every attribute that the task names."""
         cedents = [c for role in ROLES if (c := getattr(self, role)) is not None]

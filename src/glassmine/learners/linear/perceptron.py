@@ -7,7 +7,7 @@ import numpy as np
 
 from glassmine.base.arrays import Floats
 from glassmine.base.blas import serial_blas
-from glassmine.base.threads import checkpoint, parallel_map
+from glassmine.base.threads import parallel_map
 from glassmine.base.words import counted, listing
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.linear import Linear
@@ -29,13 +29,12 @@ def fit(data: TrainingSet, settings: PerceptronSettings) -> Linear:
     def train(level: int) -> tuple[Floats, int | None]:
         rng, signs = np.random.default_rng([settings.random_state, level]), units.signs(level)
         weights, lag = np.zeros((2, units.design.width))
-        for epoch in range(most):
-            checkpoint()
-            order = rng.permutation(len(signs))
-            if not kernels.perceptron(
-                units.numbers, units.slots, signs, units.weights, order, weights, lag, epoch * len(signs)
-            ):
-                return weights, epoch + 1
+        for done, orders in units.orders(most, rng):
+            needed = kernels.perceptron(
+                units.numbers, units.slots, signs, units.weights, orders, weights, lag, done * len(signs)
+            )
+            if needed:
+                return weights, done + needed
         return weights - lag / (most * len(signs)), None
 
     weights, lengths = zip(*parallel_map(train, units.classes), strict=True)

@@ -4,27 +4,27 @@
 """
 
 from glassmine.base.arrays import Codes, Floats, Ints
-from glassmine.base.kernels import kernel
+from glassmine.base.kernels import inlined, kernel, uint64
 
 
-@kernel
+@inlined
 def _potential(weights: Floats, numbers: Floats, slots: Codes, row: int) -> float:
     total = 0.0
     for at in range(numbers.shape[1]):
         total += weights[at] * numbers[row, at]
     for at in range(slots.shape[1]):
         if slots[row, at] >= 0:
-            total += weights[slots[row, at]]
+            total += weights[uint64(slots[row, at])]
     return total
 
 
-@kernel
+@inlined
 def _add(weights: Floats, numbers: Floats, slots: Codes, row: int, step: float) -> None:
     for at in range(numbers.shape[1]):
         weights[at] += step * numbers[row, at]
     for at in range(slots.shape[1]):
         if slots[row, at] >= 0:
-            weights[slots[row, at]] += step
+            weights[uint64(slots[row, at])] += step
 
 
 @kernel
@@ -33,20 +33,26 @@ def perceptron(
     slots: Codes,
     signs: Floats,
     rates: Floats,
-    order: Ints,
+    orders: Ints,
     weights: Floats,
     lag: Floats,
     seen: int,
 ) -> int:
-    """Returns the mistakes. After ``seen`` rows in all, the mean of the weights is ``weights - lag / seen``."""
-    mistakes = 0
-    for row in order:
-        if signs[row] * _potential(weights, numbers, slots, row) <= 0:
-            _add(weights, numbers, slots, row, rates[row] * signs[row])
-            _add(lag, numbers, slots, row, rates[row] * signs[row] * seen)
-            mistakes += 1
-        seen += 1
-    return mistakes
+    """An epoch for each of ``orders``, until one has no mistake. Returns its number from 1, or else 0.
+
+    After ``seen`` rows in all, the mean of the weights is ``weights - lag / seen``.
+    """
+    for epoch in range(len(orders)):
+        mistaken = False
+        for row in orders[epoch]:
+            if signs[row] * _potential(weights, numbers, slots, row) <= 0:
+                _add(weights, numbers, slots, row, rates[row] * signs[row])
+                _add(lag, numbers, slots, row, rates[row] * signs[row] * seen)
+                mistaken = True
+            seen += 1
+        if not mistaken:
+            return epoch + 1
+    return 0
 
 
 @kernel

@@ -4,12 +4,14 @@ Their potentials are not log odds. One common factor, fitted by maximum likeliho
 no decision.
 """
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from glassmine.base.arrays import Floats
+from glassmine.base.arrays import Floats, Ints
+from glassmine.base.threads import checkpoint
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.linear import Estimator, Goodness, Linear
 from glassmine.forms.scores import log_softmax
@@ -21,7 +23,8 @@ Epochs = Annotated[
     Meta(description="Most passes over the rows; otherwise 1,000, and fewer on a large table."),
 ]
 
-ROW_VISITS = 4_000_000  # of all units together, when the epochs are not set
+ROW_VISITS, CELL_VISITS = 4_000_000, 800_000_000  # of all units together, when the epochs are not set
+STRIDE = 20_000  # row visits in one call of a kernel
 CALIBRATION_ROWS = 10_000
 
 
@@ -54,7 +57,17 @@ class Units:
         return (self.numbers**2).sum(axis=1) + (self.slots >= 0).sum(axis=1)
 
     def epochs(self, asked: int | None) -> int:
-        return asked or min(max(ROW_VISITS // (self.data.n_rows * len(self.classes)), 10), 1000)
+        visits = min(ROW_VISITS, CELL_VISITS // (self.numbers.shape[1] + self.slots.shape[1]))
+        return asked or min(max(visits // (self.data.n_rows * len(self.classes)), 10), 1000)
+
+    def orders(self, epochs: int, rng: np.random.Generator) -> Iterator[tuple[int, Ints]]:
+        """The rows' order in each epoch, several epochs at a time, with the number that came before."""
+        rows, done = np.arange(self.data.n_rows), 0
+        while done < epochs:
+            checkpoint()
+            count = min(epochs - done, 1 + min(done, STRIDE // len(rows)))
+            yield done, rng.permuted(np.tile(rows, (count, 1)), axis=1)
+            done += count
 
     def form(self, estimator: Estimator, weights: Floats) -> Linear:
         """``weights`` has a row for each unit."""

@@ -5,7 +5,6 @@ and large ones by Adam (Kingma and Ba, 2015) with a falling rate.
 """
 
 import math
-from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -19,6 +18,7 @@ from glassmine.base.threads import parallel_map
 from glassmine.base.words import counted, listing
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.folds import stratified_folds
+from glassmine.data.parts import drawn
 from glassmine.forms.coding import Coder, Coding
 from glassmine.forms.network import Network, Solver, Training, Transfer, Trial
 from glassmine.forms.scores import log_softmax
@@ -28,6 +28,7 @@ from glassmine.learners.networks import decay as decays
 from glassmine.learners.networks.pruning import pruned
 from glassmine.learners.networks.summed import STARTED_ON, refined
 from glassmine.learners.networks.training import Run, Trainer, coded_table, weight_count
+from glassmine.learners.targets import SHUFFLED_ROWS
 
 MOST_FOR_LBFGS = 3000  # rows
 FEWEST_TO_VALIDATE = 20  # rows; with fewer, a held-out row is unlike the rest and the empty network wins
@@ -36,7 +37,6 @@ MOST_WEIGHTS = 2_000_000
 ROW_VISITS = 1_000_000  # what descent aims at over all its epochs
 ITERATIONS, TRIAL_ITERATIONS = 1000, 150
 TOLERANCE = 1e-3
-SHUFFLED_ROWS = 1000
 NOISE = 1e-6  # a smaller rise in a row's loss is no reliance
 
 Units = Annotated[int, Meta(ge=1, le=10_000)]
@@ -92,8 +92,7 @@ def fit(whole: TrainingSet, settings: MlpSettings) -> Network:
 
     data = whole
     if not whole.in_memory:
-        sample = replace(whole, identifiers=(), excluded=()).sample(STARTED_ON, settings.random_state)
-        data = sample.with_each(lambda column: column.as_field(whole[column.name].field))
+        data = whole.subset(drawn(whole.n_rows, min(STARTED_ON, whole.n_rows), settings.random_state))
     target = target_of(data)
     solver: Solver = "lbfgs" if data.n_rows <= MOST_FOR_LBFGS else "adam"
     if settings.solver != "auto":

@@ -13,7 +13,7 @@ from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.blas import serial_blas
 from glassmine.base.notices import note
 from glassmine.base.threads import checkpoint
-from glassmine.base.words import counted
+from glassmine.base.words import counted, unused
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.schema import Field
@@ -48,9 +48,7 @@ class Segmented(NamedTuple):
 
 @serial_blas()
 def segment(data: Dataset, settings: SegmentSettings) -> Segmented:
-    rng, name = np.random.default_rng(settings.random_state), "segment"
-    while name in data:
-        name += "_"
+    rng, name = np.random.default_rng(settings.random_state), unused("segment", data)
     blank = Column(Field(name, "nominal", ("1",), "integer"), np.zeros(data.n_rows, np.int32))
     training = TrainingSet(columns=(*data.columns, blank), n_rows=data.n_rows, weights=data.weights)
     coding, centres, chart, units = train_map(training, settings, rng)

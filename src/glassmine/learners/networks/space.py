@@ -30,10 +30,7 @@ def learn_space(data: TrainingSet, max_levels: int) -> Coding:
 
 def coded_rows(coding: Coding, data: TrainingSet, dtype: type = np.float64) -> Array:
     """All the coded rows, with the constant first."""
-    rows: Array = np.empty((data.n_rows, coding.width), dtype)
-    for block in Coder(coding, data.schema, data):
-        rows[block.rows] = block.dense(coding.width)
-    return rows
+    return Coder(coding, data.schema, data).dense(dtype)
 
 
 def with_reliance(form: Prototypes, targets: Targets, rng: np.random.Generator) -> Prototypes:

@@ -19,7 +19,7 @@ WINDOW = 10  # iterations over which it judges progress
 
 F = np.float32
 ZERO, HALF, ONE, TWO = F(0), F(0.5), F(1), F(2)
-RAMP = F(1 / 5.64)
+RAMP = F(1 / 5.64)  # as in forms.network
 TINY = F(1e-15)  # smaller numbers become 0, since their products would be slow subnormals
 MOMENTUM, FADING = F(0.9), F(0.999)
 

@@ -51,6 +51,7 @@ class Brief:
     clauses: Sequence[Learnt] = ()
     rejected: Sequence[Clause] = ()
     trusted: bool = False
+    positive_table: bool = False
 
 
 @dataclass
@@ -114,11 +115,8 @@ class Induction:
             if len(among(good, bad)):
                 raise GlassmineError(f"An example of {quoted(name)} is given as both positive and negative.")
             examples = examples.corrected(good, bad)
-        if (
-            brief.closed_world
-            and source is None
-            and not any(len(good or ()) for good, _ in brief.corrections[:1])
-        ):
+        by_hand = not brief.positive_table and any(len(good or ()) for good, _ in brief.corrections[:1])
+        if brief.closed_world and source is None and not by_hand:
             raise GlassmineError(
                 f"The program was learnt in a closed world, so revising it needs the table {quoted(name)}, "
                 "with every tuple that holds."
@@ -251,6 +249,7 @@ class Induction:
             closed_world=examples.closed_world,
             negative_table=brief.negatives if self._is_table(brief.negatives) else None,
             rejected=tuple(covering.rejected),
+            positive_table=brief.positive_table or len(self._stored[brief.name][0]) > 0,
         )
 
     def _conclude(self, covering: Covering, target: Target) -> None:

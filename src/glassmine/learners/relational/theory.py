@@ -78,6 +78,7 @@ class Target(msgspec.Struct, frozen=True):
     closed_world: bool
     negative_table: str | None = None
     rejected: tuple[Clause, ...] = ()
+    positive_table: bool = False  # whether its own table gave positive examples
 
     @property
     def errors(self) -> int:

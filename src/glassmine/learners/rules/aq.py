@@ -6,12 +6,12 @@ Numbers are cut on a grid, and a star is extended against the nearest of a few c
 """
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta
 
-from glassmine.base.arrays import Array, Floats, Ints
+from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
 from glassmine.base.threads import checkpoint
 from glassmine.data.bins import midpoints
@@ -69,6 +69,33 @@ class AqSettings(Settings, frozen=True, kw_only=True):
     bins: Bins = None
     min_leaf: LeastCover = None
     max_rules: MaxRules = None
+
+
+class Offspring(NamedTuple):
+    """Members of a star, each narrowed by the selector on one column, or as it was where the column is -1.
+
+    They are far more than are kept, so none is written out as a complex until it is chosen.
+    """
+
+    grid: Grid
+    star: Array
+    passes: Flags  # the selectors of all columns, side by side
+    member: Ints
+    column: Ints
+
+    def complex(self, at: int) -> Flags:
+        return self.star[self.member[at]] & (self.passes | (self.grid.column != self.column[at]))
+
+    def lengths(self) -> Ints:
+        """The number of columns that each tests."""
+        tested = self.grid.tested(self.star)
+        return tested.sum(axis=1)[self.member] + ((self.column >= 0) & ~tested[self.member, self.column])
+
+    def beyond(self, other: Flags) -> Flags:
+        """Whether each passes a category that the complex ``other`` does not."""
+        excess = self.star > other
+        barred = np.add.reduceat(excess > self.passes, self.grid.offsets[:-1], axis=1, dtype=np.int64)
+        return excess.sum(axis=1)[self.member] > barred[self.member, self.column] * (self.column >= 0)
 
 
 class Stars:
@@ -146,23 +173,25 @@ class Stars:
                 np.where(self.grid.ordered, gaps / np.diff(self.grid.offsets), gaps > 0).sum(axis=1).argmin()
             ]
         )
-        selectors = self._selectors(rows.codes[seed], rows.codes[rival])
-        if not len(selectors):  # a twin of the seed, which no selector can exclude
+        columns, passes = self._selectors(rows.codes[seed], rows.codes[rival])
+        if not len(columns):  # a twin of the seed, which no selector can exclude
             return star, np.full(len(star), -np.inf)
         hit = (covers[:, rival // 64] >> np.uint64(rival % 64) & np.uint64(1)).astype(np.bool_)
-        star = np.vstack([star[~hit], (star[hit, None] & selectors).reshape(-1, self.grid.size)])
-        covers = np.vstack(
-            [covers[~hit], (covers[hit, None] & rows.covers(selectors)).reshape(-1, rows.words)]
-        )
+        spared, narrowed = np.flatnonzero(~hit), np.flatnonzero(hit)
+        member = np.append(spared, np.repeat(narrowed, len(columns)))
+        column = np.concatenate([np.full(len(spared), -1), *[columns] * len(narrowed)])
+        offspring = Offspring(self.grid, star, passes, member, column)
+        selected = rows.covers_by_column(passes, columns)
+        covers = np.vstack([covers[spared], (covers[narrowed, None] & selected).reshape(-1, rows.words)])
         counts = rows.counts(covers, left.string)
         qualities = covering.assessed(counts, left.totals, self.judge._replace(head=left.head))[0]
         kept = self._ranked(
-            star, [self._merit(c, star, covers, counts, qualities, left) for c in self.criteria]
+            offspring, [self._merit(c, offspring, covers, counts, qualities, left) for c in self.criteria]
         )
-        return star[kept], qualities[kept]
+        return np.array(list(kept.values())), qualities[list(kept)]
 
-    def _selectors(self, seed: Ints, rival: Ints) -> Array:
-        """For each column in which the two differ, the widest selector that tells the seed from the rival."""
+    def _selectors(self, seed: Ints, rival: Ints) -> tuple[Ints, Flags]:
+        """The columns in which the two differ, and in each the widest selector that tells them apart."""
         grid, within = self.grid, self.within
         blank = np.diff(grid.offsets) - 1
         differ, known = seed != rival, (seed != blank) & (rival != blank)
@@ -170,22 +199,28 @@ class Stars:
         own, other, last = seed[grid.column], rival[grid.column], blank[grid.column]
         half = np.where(own < other, 2 * within < own + other, 2 * within > own + other)
         passes = np.where((grid.ordered & known)[grid.column], half, within != other) & (within != last)
-        return np.where(own == last, within == last, passes) | (grid.column != columns[:, None])
+        return columns, np.where(own == last, within == last, passes)
 
     def _merit(
-        self, criterion: Criterion, star: Array, covers: Array, counts: Floats, qualities: Floats, left: Left
+        self,
+        criterion: Criterion,
+        offspring: Offspring,
+        covers: Array,
+        counts: Floats,
+        qualities: Floats,
+        left: Left,
     ) -> Floats:
         if criterion == "quality":
             return np.maximum(qualities, -1e9)
         if criterion == "selectors":
-            return -self.grid.tested(star).sum(axis=1).astype(np.float64)
+            return -offspring.lengths().astype(np.float64)
         if criterion == "positives":
             return self.rows.counts(covers, self.rows.everything)[:, left.head]
         return counts[:, left.head] - (counts.sum(axis=1) if criterion == "negatives" else 0)
 
-    def _ranked(self, star: Array, merits: list[Floats]) -> list[int]:
+    def _ranked(self, offspring: Offspring, merits: list[Floats]) -> dict[int, Flags]:
         """Choose by the lexicographic evaluation again and again, striking out what a choice contains."""
-        free, kept = np.arange(len(star)), list[int]()
+        free, kept = np.arange(len(offspring.member)), dict[int, Flags]()
         while len(free) and len(kept) < self.settings.max_star:
             leading = free
             for merit, tolerance in zip(merits, self.tolerances, strict=False):
@@ -193,8 +228,9 @@ class Stars:
                     own = merit[leading]
                     best = own.max()
                     leading = leading[own >= best - tolerance * abs(best)]
-            kept.append(leading[0])
-            free = free[(star[free] > star[leading[0]]).any(axis=1)]
+            kept[leading[0]] = chosen = offspring.complex(leading[0])
+            if len(kept) < self.settings.max_star:
+                free = free[offspring.beyond(chosen)[free]]
         return kept
 
     def _trimmed(self, complex_: Floats, head: int) -> Floats:

@@ -10,7 +10,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 from scipy.special import chdtri
 
-from glassmine.base.arrays import Array, Flags, Floats
+from glassmine.base.arrays import Array, Flags, Floats, packed
 from glassmine.base.progress import progress
 from glassmine.base.threads import checkpoint
 from glassmine.data.dataset import TrainingSet
@@ -18,7 +18,7 @@ from glassmine.forms.ruleset import RuleSet
 from glassmine.forms.ruleset_counting import rule_set
 from glassmine.learners.rules import covering_kernels as kernels
 from glassmine.learners.rules.covering_kernels import Judge
-from glassmine.learners.rules.rows import Rows, packed, unpacked
+from glassmine.learners.rules.rows import Rows, unpacked
 from glassmine.logic.condition import Formula
 
 ANY_CLASS = -1

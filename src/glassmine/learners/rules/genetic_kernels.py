@@ -2,6 +2,8 @@
 
 A column's last category is "missing", and a gene with every bit set is no test. Each entry point seeds the
 thread's own generator, so a result depends on nothing that ran before.
+
+Both learners are in this file because they share the steps on genes, and a kernel calls only its own file.
 """
 
 from typing import NamedTuple

@@ -4,12 +4,13 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from glassmine.base.arrays import Array, Codes, Floats, Ints
+from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints, packed
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.ruleset_counting import in_rows
 from glassmine.learners.rules.grid import Grid
 from glassmine.search.cover_kernels import unite
-from glassmine.search.covers import FALSE, TRUE, Categories, Covers, count_strings
+from glassmine.search.covers import Covers, count_strings
+from glassmine.search.divisions import FALSE, TRUE, Categories
 
 BATCH = 32  # covers whose histograms are counted together
 
@@ -62,6 +63,14 @@ class Rows:
         barred ^= self.everything
         return barred
 
+    def covers_by_column(self, passes: Flags, columns: Ints) -> Array:
+        """The rows that pass on each of these columns, taken alone. Each must bar some category."""
+        barred = np.flatnonzero(~passes)
+        owner = self.grid.column[barred]
+        firsts = np.flatnonzero(np.diff(owner, prepend=-1))
+        united = np.bitwise_or.reduceat(self.categories[barred], firsts)
+        return united[np.searchsorted(owner[firsts], columns)] ^ self.everything
+
     def counts(self, covers: Array, within: Array) -> Floats:
         """By [cover, class], the weight of its rows that are ``within``."""
         return self.counts_in_last(np.concatenate([covers, within[None]]))
@@ -94,10 +103,6 @@ class Rows:
 def _singles(count: int) -> tuple[Codes, Codes]:
     numbers = np.arange(count + 1, dtype=np.int32)
     return numbers, numbers[:-1, None].copy()
-
-
-def packed(flags: Array) -> Array:
-    return np.packbits(flags, axis=-1, bitorder="little").view(np.uint64)
 
 
 def unpacked(string: Array) -> Array:

@@ -11,17 +11,17 @@ import numpy as np
 from msgspec import Meta
 
 from glassmine.base.arrays import Flags, Floats, Ints
-from glassmine.data.column import Column
+from glassmine.data.column import MISSING, Column, Ranking
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.learners.method import Method
 from glassmine.learners.trees import pessimistic
 from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.grower import Grower
 from glassmine.learners.trees.growth import grow
 from glassmine.learners.trees.quinlan import (
     MANY_LEVELS,
     GainRatioSplitter,
-    Grower,
     QuinlanSettings,
     nominal_levels,
     size_limits,
@@ -113,7 +113,8 @@ def _tied(column: Column) -> Column:
     before, first = distinct[np.maximum(last - sizes, 0)], distinct[last - sizes + 1]
     short = (sizes <= LONGEST_TIE) & (before / 2 + distinct[last] / 2 < first)
     values = np.where(np.repeat(short, sizes), np.repeat(distinct[last], sizes), distinct)
-    return Column(column.field, np.append(values, np.nan).take(codes))
+    kept, place = np.unique(values, return_inverse=True)
+    return Column.ranked(column.field, Ranking(np.append(place, MISSING).astype(np.int32).take(codes), kept))
 
 
 METHOD = Method(

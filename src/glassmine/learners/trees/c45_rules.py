@@ -18,7 +18,8 @@ from glassmine.learners.method import Method
 from glassmine.learners.trees import c45
 from glassmine.learners.trees.ballot import Ballot
 from glassmine.learners.trees.drafts import NO_RULE, Candidates, Drafts, Paths, lg_factorial
-from glassmine.learners.trees.quinlan import WIDE, class_weights
+from glassmine.learners.trees.grower import class_weights
+from glassmine.learners.trees.quinlan import WIDE
 
 THEORY = 0.5  # the part of a rule's bits that is charged, since many rules would say the same
 MOST_ENUMERATED = 10  # rules of one class whose every subset is tried

@@ -17,12 +17,12 @@ from glassmine.learners.trees import gain_ratio_kernels as kernels
 from glassmine.learners.trees import pessimistic
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.grower import Grower
 from glassmine.learners.trees.growth import grow
 from glassmine.learners.trees.quinlan import (
     MANY_LEVELS,
     WIDE,
     GainRatioSplitter,
-    Grower,
     QuinlanSettings,
     nominal_levels,
     size_limits,

@@ -19,7 +19,7 @@ from glassmine.learners.trees.ballot import NO_DEFAULT, Ballot
 from glassmine.learners.trees.c50_growth import C50Grower, C50Settings
 from glassmine.learners.trees.c50_winnowing import winnowed
 from glassmine.learners.trees.drafts import NO_RULE, Candidates, Drafts, Paths, lg_factorial
-from glassmine.learners.trees.quinlan import disorder
+from glassmine.learners.trees.grower import disorder
 
 THEORY = 0.23  # the part of a rule's bits that is charged, since many rules would say the same
 LEAST_LIFT = 0.95

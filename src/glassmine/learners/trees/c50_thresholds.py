@@ -1,18 +1,16 @@
 """C5.0's soft thresholds: a cut is blurred over the values that its other branch would classify about as well."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.threads import checkpoint
 from glassmine.data.bins import midpoints
-from glassmine.data.dataset import TrainingSet
 from glassmine.forms.form import decide
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_routing import Router
 from glassmine.forms.tree_softness import Softness
-from glassmine.learners.trees.quinlan import Grower
+from glassmine.learners.trees.grower import Grower
+from glassmine.learners.trees.softening import rows_by_node
 
 FIRST_STRETCH = 256  # rows beside a cut that are tried at once; most ramps end within them
 TIE = 1e-9
@@ -65,16 +63,3 @@ def ramps(tree: Tree, grower: Grower) -> Softness:
         below[key] = mid[key] - bound(rows[down].copy(), values[down], weight[down], left, right, allowed)
         above[key] = bound(rows[up], values[up], weight[up], right, left, allowed) - mid[key]
     return Softness("ramp", mid, below, above)
-
-
-def rows_by_node(tree: Tree, data: TrainingSet) -> Iterator[tuple[int, Ints, Floats]]:
-    """Each inner node with the rows that pass through it, and their shares. Children come first."""
-    row, end, share = tree.reach(data)
-    order, stop = np.argsort(end, kind="stable"), np.arange(1, len(tree.parent) + 1)
-    first = np.searchsorted(end[order], np.arange(len(stop) + 1))
-    for node in range(len(stop) - 1, -1, -1):
-        stop[tree.parent[node]] = max(stop[tree.parent[node]], stop[node])
-        if stop[node] > node + 1:  # a subtree is a run in preorder
-            inside = order[first[node] : first[stop[node]]]
-            rows, inverse = np.unique(row[inside], return_inverse=True)
-            yield node, rows, np.bincount(inverse, share[inside]).astype(np.float64)

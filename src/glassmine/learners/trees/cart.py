@@ -47,7 +47,7 @@ class CartSplitter(PrunedSplitter[CartSettings]):
 
 
 def fit(data: TrainingSet, settings: CartSettings, fold: Ints | None = None) -> Tree:
-    """``fold`` numbers each row's fold for pruning; by default they are drawn from ``random_state``."""
+    """``fold`` numbers each row's fold for pruning; by default they are drawn. Given rpart's, it prunes alike."""
     tree = fit_pruned(data, settings, CartSplitter, fold)
     cuts = tree.cuts()
     tree.splits.key[cuts] = np.nextafter(tree.splits.key[cuts], np.inf)

@@ -19,6 +19,7 @@ from glassmine.learners.method import MaxDepth, Method, MinLeaf, MinSplit
 from glassmine.learners.trees import chaid_kernels as kernels
 from glassmine.learners.trees.binned import Binning, Bins, binned_stock, with_real_cuts
 from glassmine.learners.trees.chaid_splits import ChaidSplitter, Merging
+from glassmine.learners.trees.forest import counts_and_values, removed
 from glassmine.learners.trees.growth import grow
 from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.significance import Level, SizesFirst, case_weight, note_counts
@@ -78,13 +79,9 @@ def fit(data: TrainingSet, settings: ChaidSettings) -> Tree:
     remark = splitter.limits.finish(forest, risk, everywhere, True, _why_no_split(data, settings, splitter))
     parent, splits, totals, statistics = forest.finished(everywhere)
 
-    mixed, inner = impurity(totals, data), splits.n_tests > 0
-    removed = np.maximum(mixed - np.bincount(parent[1:], mixed[1:], len(parent)), 0)
-    merit = np.bincount(splits.column, removed[inner], len(data.inputs)).astype(np.float64)
-    if data.schema.regression:
-        counts, values = totals[:, :1], totals[:, 1:2]
-    else:
-        counts, values = totals, totals / totals.sum(axis=1, keepdims=True)
+    gains = removed(parent, impurity(totals, data))[splits.n_tests > 0]
+    merit = np.bincount(splits.column, gains, len(data.inputs)).astype(np.float64)
+    counts, values = counts_and_values(totals, data.schema.regression)
     tree = Tree(data.schema, parent, splits, counts * unit, values, merit, statistics, remark=remark)
     return with_real_cuts(tree, cuts)
 

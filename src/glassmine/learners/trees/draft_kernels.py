@@ -5,14 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Floats, Ints
-from glassmine.base.kernels import inlined, kernel, uint64
+from glassmine.base.kernels import inlined, kernel, ones, uint64
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.ballot import Count
 
 ONE = uint64(1)
-PAIRS, NIBBLES = uint64(0x5555555555555555), uint64(0x3333333333333333)
-BYTES, EVERY_BYTE = uint64(0x0F0F0F0F0F0F0F0F), uint64(0x0101010101010101)
 
 
 @kernel
@@ -50,25 +48,17 @@ def leave_one_out(
 
 
 @inlined
-def _ones(word: int) -> int:
-    """LLVM knows this sum for a count of bits, and uses the processor's instruction."""
-    word = word - (word >> ONE & PAIRS)
-    word = (word & NIBBLES) + (word >> uint64(2) & NIBBLES)
-    return ((word + (word >> uint64(4))) & BYTES) * EVERY_BYTE >> uint64(56)
-
-
-@inlined
 def _weigh(rows: Array, barred: Array, weights: Floats, first: int, end: int) -> float:
     if not len(weights):
         count = uint64(0)
         for w in range(uint64(first), uint64(end)):
-            count += _ones(rows[w] & ~barred[w])
+            count += ones(rows[w] & ~barred[w])
         return count * 1.0
     total = 0.0
     for w in range(uint64(first), uint64(end)):
         word = rows[w] & ~barred[w]
         while word:
-            total += weights[w * uint64(64) + _ones(~word & word - ONE)]
+            total += weights[w * uint64(64) + uint64(ones(~word & word - ONE))]
             word &= word - ONE
     return total
 
@@ -80,7 +70,7 @@ def list_rows(string: Array, row_at: Codes, rows: Codes) -> int:
     for w in range(len(string)):
         word = string[w]
         while word:
-            rows[size] = row_at[uint64(w * 64) + _ones(~word & word - ONE)]
+            rows[size] = row_at[uint64(w * 64) + uint64(ones(~word & word - ONE))]
             word &= word - ONE
             size += 1
     return size

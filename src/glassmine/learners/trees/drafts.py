@@ -17,7 +17,8 @@ from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import offsets
 from glassmine.learners.trees import draft_kernels as kernels
 from glassmine.logic.condition import Condition, Formula, OneOf, all_of, conditions
-from glassmine.search.covers import Covers, categorise, words_for
+from glassmine.search.covers import Covers, words_for
+from glassmine.search.divisions import categorise
 
 MOST_BYTES = 2 << 30  # of bit strings
 SHARED_FROM = 1 << 22  # words to read that repay starting threads

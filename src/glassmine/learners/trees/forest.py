@@ -134,3 +134,16 @@ def _cheapest_sums(one: Floats, other: Floats, most: int) -> tuple[Floats, Ints]
         better = i + np.flatnonzero(sums < best[i : i + len(sums)])
         best[better], part[better] = sums[better - i], i
     return best, part
+
+
+def removed(parent: Ints, impurity: Floats) -> Floats:
+    """How much of its impurity each node's children lack; 0 for a leaf."""
+    inner = np.bincount(parent[1:], minlength=len(parent)) > 0
+    return np.maximum(impurity - np.bincount(parent[1:], impurity[1:], len(parent)), 0) * inner
+
+
+def counts_and_values(totals: Floats, regression: bool, tilt: Floats | float = 1.0) -> tuple[Floats, Floats]:
+    """Those of a ``Tree``. ``tilt`` is each class's prior over its share of the rows."""
+    if regression:
+        return totals[:, :1], totals[:, 1:2]
+    return totals, (tilted := totals * tilt) / tilted.sum(axis=1, keepdims=True)

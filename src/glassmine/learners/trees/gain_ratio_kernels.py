@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
-from glassmine.base.kernels import inlined, int64, kernel
+from glassmine.base.kernels import inlined, int64, kernel, xlgx
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.inputs import Inputs
@@ -18,7 +18,6 @@ LEAST_GAIN = 1e-4  # also by how much a later pair of groups must be the better 
 ALIKE = 1e-3  # levels whose class proportions are this close are joined first
 NEARLY = 0.999
 SLACK = 1e-9
-XLGX = np.arange(2048) * np.log2(np.maximum(np.arange(2048), 1))  # most counts are small whole numbers
 MOST_GROUPS = 100  # joining pairs takes cubic time, so more levels than this are pooled beforehand
 
 
@@ -78,14 +77,6 @@ def score_levels(
 
 
 @inlined
-def _xlgx(x: float) -> float:
-    whole = int64(x)
-    if whole == x and 0 <= whole < len(XLGX):
-        return XLGX[whole]
-    return x * np.log2(x) if x > 0 else 0.0
-
-
-@inlined
 def _disorder(groups: Floats, one: int, other: int, part: float, mass: float) -> float:
     """Of the group ``one`` together with ``part`` of ``other``; they weigh ``mass``."""
     order = 0.0
@@ -93,8 +84,8 @@ def _disorder(groups: Floats, one: int, other: int, part: float, mass: float) ->
         weight = groups[one, c] + part * groups[other, c]
         if weight >= mass:
             return 0.0
-        order += _xlgx(weight)
-    return _xlgx(mass) - order
+        order += xlgx(weight)
+    return xlgx(mass) - order
 
 
 @inlined
@@ -102,10 +93,10 @@ def _measure(
     mass: Floats, disorder: Floats, r: int, before: float, known: float, weight: float
 ) -> tuple[float, float]:
     """The gain and split information of ``r`` groups. Missing values count as one more branch."""
-    spread = _xlgx(weight) - _xlgx(weight - known)
+    spread = xlgx(weight) - xlgx(weight - known)
     for g in range(r):
         before -= disorder[g]
-        spread -= _xlgx(mass[g])
+        spread -= xlgx(mass[g])
     return before / weight, spread / weight
 
 
@@ -156,7 +147,7 @@ def _group(
                 if loss[one, other] < bar and (large != 2 or min(mass[one], mass[other]) < least - SLACK):
                     x, y, bar = one, other, loss[one, other] - LEAST_GAIN * weight
         gain -= loss[x, y] / weight
-        information -= (_xlgx(mass[x] + mass[y]) - _xlgx(mass[x]) - _xlgx(mass[y])) / weight
+        information -= (xlgx(mass[x] + mass[y]) - xlgx(mass[x]) - xlgx(mass[y])) / weight
         disorder[x] += disorder[y] + loss[x, y]
         r, joined = r - 1, True
         mass[x] += mass[y]
@@ -219,12 +210,10 @@ def score_cuts(found: tuple[Floats, ...], weight: Floats, numeric: Flags, scores
                 if numeric[j]:
                     tried = min(tried, span[node, j] / (high[node, j] - low[node, j]))
                 sides = (
-                    _xlgx(left[node, j])
-                    + _xlgx(known[node, j] - left[node, j])
-                    + _xlgx(whole - known[node, j])
+                    xlgx(left[node, j]) + xlgx(known[node, j] - left[node, j]) + xlgx(whole - known[node, j])
                 )
                 scores[GAIN, node, j] = (gain[node, j] / np.log(2.0) - np.log2(tried)) / whole
-                scores[INFORMATION, node, j] = (_xlgx(whole) - sides) / whole
+                scores[INFORMATION, node, j] = (xlgx(whole) - sides) / whole
                 scores[BRANCHES, node, j] = 2
 
 

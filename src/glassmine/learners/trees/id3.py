@@ -20,8 +20,9 @@ from glassmine.learners.method import Method, MinSplit
 from glassmine.learners.trees import id3_kernels as kernels
 from glassmine.learners.trees.binned import Bins, binned_stock, splits_of, with_real_cuts
 from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.grower import disorder, information_gains
 from glassmine.learners.trees.growth import Choice, grow
-from glassmine.learners.trees.quinlan import BranchLeaf, disorder, information_gains
+from glassmine.learners.trees.quinlan import BranchLeaf
 from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.softening import SoftCuts, Softened
 

@@ -1,13 +1,10 @@
 """ID3's choice of input, from the tables of a frontier."""
 
-import numpy as np
-
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
-from glassmine.base.kernels import inlined, kernel, uint64
+from glassmine.base.kernels import inlined, kernel, uint64, xlgx
 
 LEAST_GAIN = 1e-6  # bits per row
 SLACK = 1e-9
-XLGX = np.arange(2048) * np.log2(np.maximum(np.arange(2048), 1))  # most counts are small whole numbers
 
 
 @kernel
@@ -53,11 +50,5 @@ def _measure(table: Floats, line: int) -> tuple[float, float]:
     for c in range(table.shape[1]):
         weight = table[uint64(line), uint64(c)]
         mass += weight
-        order += _xlgx(weight)
-    return mass, _xlgx(mass) - order
-
-
-@inlined
-def _xlgx(x: float) -> float:
-    whole = np.int64(x)
-    return XLGX[uint64(whole)] if whole == x and whole < len(XLGX) else x * np.log2(x)
+        order += xlgx(weight)
+    return mass, xlgx(mass) - order

@@ -83,18 +83,16 @@ class Inputs(NamedTuple):
             value=np.array(target[: None if regression else 0], dtype=np.float64),
         )
 
-    def without_rows(self) -> Inputs:
-        by_row = {name: getattr(self, name)[:0].copy() for name in ("bins", "label", "value")}
-        return self._replace(cells=self.cells[:, :0].copy(), ranks=self.ranks[:, :0].copy(), **by_row)
+    def of_rows(self, rows: Array) -> Inputs:
+        """For a partition, which ranks nothing."""
+        label, value = (own[rows] if len(own) else own for own in (self.label, self.value))
+        cells, ranks = self.cells[:, :0].copy(), self.ranks[:, :0].copy()
+        return self._replace(bins=self.bins[rows], label=label, value=value, cells=cells, ranks=ranks)
 
     def values(self, column: int) -> Floats:
-        """The values of one input that occur, rising."""
-        j = self.place[column]
-        return (
-            np.sort(self.cells[j])
-            if j >= 0
-            else self.bin_value[self.first_bin[~j] + 1 : self.first_bin[~j + 1]]
-        )
+        """The values that the bins of a binned input stand for, rising."""
+        j = ~self.place[column]
+        return self.bin_value[self.first_bin[j] + 1 : self.first_bin[j + 1]]
 
     def cells_of(self, rows: Ints) -> Floats:
         """These rows as a ``Router`` reads them, [input, row]."""

@@ -4,7 +4,9 @@ The walk looks up how a set of cases falls under a split, and leaves a node wait
 know yet. One pass over the partitions then answers all such questions, and those that are likely to follow.
 """
 
+from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -76,8 +78,10 @@ class Ledger:
         used, route, splits = self._route(forest, wanted)
         route.listed[np.searchsorted(used, sets)] = np.arange(len(sets))
         shared = bool(self.book.counts[used[self.book.arity[used] > 0]].any())
-        return self.stock.frontier(
-            self.stock.plots.map(partial(_cases, route, splits, len(sets))), depth, shared
+        # The new subtrees take many passes over few of the rows, so those are copied out of the rest.
+        own = self.stock.plots.map(partial(_cases, route, splits, len(sets))).kept()
+        return replace(self.stock, plots=own.map(itemgetter(0))).frontier(
+            own.map(itemgetter(1)), depth, shared
         )
 
     def _route(self, forest: Forest, wanted: Flags) -> tuple[Ints, Route, Splits]:
@@ -109,11 +113,12 @@ def _counted(route: Route, splits: Splits, plot: Plot) -> Floats:
     return _follow(route, splits, plot, 0)[0]
 
 
-def _cases(route: Route, splits: Splits, n_nodes: int, plot: Plot) -> Cases:
+def _cases(route: Route, splits: Splits, n_nodes: int, plot: Plot) -> tuple[Plot, Cases]:
     _, found, size = _follow(route, splits, plot, len(plot.rows))
     node, row, weight = found if size <= len(plot.rows) else _follow(route, splits, plot, size)[1]
     order, bounds = (
         np.argsort(node[:size], kind="stable"),
         offsets(np.bincount(node[:size], minlength=n_nodes)),
     )
-    return Cases(bounds[:-1], bounds[1:], row[order], weight[order], UNSORTED)
+    inputs, rows, weight = plot.inputs.of_rows(row[order]), np.arange(size, dtype=np.uint32), weight[order]
+    return Plot(inputs, rows, weight, rows[:0]), Cases(bounds[:-1], bounds[1:], rows, weight, UNSORTED)

@@ -21,7 +21,7 @@ from glassmine.forms.tree import Tree
 from glassmine.learners.coding import Weighed, pooled, weighed
 from glassmine.learners.method import MaxDepth, MinLeaf, MinSplit
 from glassmine.learners.trees.complexity import Loss, grow_sequence
-from glassmine.learners.trees.forest import Finished
+from glassmine.learners.trees.forest import Finished, counts_and_values
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.settings import Limits, TreeSettings
@@ -236,10 +236,7 @@ def _altered_priors(loss: Loss, totals: Floats) -> Floats:
 
 def _tree(data: TrainingSet, tree: Finished, tilt: Floats, table: dict[str, Floats], remark: str) -> Tree:
     parent, splits, totals, statistics = tree
-    if data.schema.regression:
-        counts, values = totals[:, :1], totals[:, 1:2]
-    else:
-        counts, values = totals, totals * tilt / (totals @ tilt)[:, None]
+    counts, values = counts_and_values(totals, data.schema.regression, tilt)
     merit: Array = np.zeros(len(data.inputs))
     if len(parent) > 1:
         # A surrogate earns the part of the merit by which it beats going with the larger side.

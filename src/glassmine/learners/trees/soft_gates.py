@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize
 
-from glassmine.base.arrays import Flags, Floats, Ints
+from glassmine.base.arrays import Array, Flags, Floats, Ints
+from glassmine.base.threads import checkpoint
 from glassmine.forms.tree_gates import arrivals, second_children
 
 GATE_RIDGE, LEAF_RIDGE = 0.02, 0.1  # precisions of normal priors
@@ -35,36 +36,48 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
-    """``coded[row, column]`` is sparse. ``target[class, row]`` is 0 or 1, or one line of standardised numbers.
+    """``coded[row, column]`` may be sparse. ``target`` holds positions of classes, or standardised numbers.
 
-    The rows give the share ``entering`` to the root, and have the scores ``outside`` from the rest of a larger tree.
+    The rows give the share ``entering`` to the root. ``outside`` has the scores of the other leaves of a larger
+    tree, and the rows' shares of those.
     """
 
     coded: Any
-    target: Floats
+    target: Array
+    n_scores: int
     weight: Floats
     regression: bool
     entering: Floats | float = 1.0
-    outside: Floats | float = 0.0
+    outside: tuple[Floats, Floats] | None = None
 
     def take(self, rows: Ints) -> Rows:
-        return Rows(self.coded[rows], self.target[:, rows], self.weight[rows], self.regression)
+        return Rows(self.coded[rows], self.target[rows], self.n_scores, self.weight[rows], self.regression)
 
     def reach(self, shape: Shape) -> Floats:
         """The share of each row at each node, [node, row]."""
         return arrivals(second_children(shape.parent), (self.coded @ shape.gates.T).T) * self.entering
 
     def errors(self, scores: Floats) -> tuple[Floats, Floats]:
-        """Each row's squared error or log loss under ``scores[class, row]``, and its residuals."""
+        """Each row's squared error or log loss under ``scores[class, row]``, which become its residuals."""
         if self.regression:
-            return (scores[0] - self.target[0]) ** 2, scores - self.target
-        shifted = scores - scores.max(axis=0)
-        odds = np.exp(shifted)
-        total = odds.sum(axis=0)
-        return np.log(total) - (shifted * self.target).sum(axis=0), odds / total - self.target
+            scores -= self.target
+            return scores[0] ** 2, scores
+        own = self.target, np.arange(len(self.target))
+        scores -= scores.max(axis=0)
+        right = scores[own]
+        total = np.exp(scores, out=scores).sum(axis=0)
+        scores *= 1 / total
+        scores[own] -= 1
+        return np.log(total) - right, scores
+
+    def scores(self, shape: Shape, ends: Floats) -> Floats:
+        """By [class, row], from the shares ``ends[leaf, row]``."""
+        if self.outside is None:
+            return shape.scores.T @ ends
+        return np.vstack([shape.scores, self.outside[0]]).T @ np.vstack([ends, self.outside[1]])
 
     def losses(self, shape: Shape) -> Floats:
-        return self.errors(shape.scores.T @ self.reach(shape)[shape.leaves] + self.outside)[0]
+        return self.errors(self.scores(shape, self.reach(shape)[shape.leaves]))[0]
 
 
 def smooth_loss(shape: Shape, rows: Rows) -> tuple[float, Floats, Floats]:
@@ -73,12 +86,13 @@ def smooth_loss(shape: Shape, rows: Rows) -> tuple[float, Floats, Floats]:
     sums = np.ascontiguousarray((rows.coded @ shape.gates.T).T)
     reach = arrivals(second, sums) * rows.entering
     ends = reach[second == 0]
-    errors, residuals = rows.errors(shape.scores.T @ ends + rows.outside)
-    loss, residuals, ridge = float(rows.weight @ errors), residuals * rows.weight, LEAF_RIDGE
+    errors, residuals = rows.errors(rows.scores(shape, ends))
+    loss, weight, ridge = float(rows.weight @ errors), rows.weight, LEAF_RIDGE
     if rows.regression:  # the variance is estimated too, so that the penalties follow the noise
         variance = loss / rows.weight.sum() + LEAST_VARIANCE
-        loss, residuals = rows.weight.sum() / 2 * np.log(variance), residuals / variance
+        loss, weight = rows.weight.sum() / 2 * np.log(variance), weight / variance
         ridge = LEAF_RIDGE_OF_NUMBERS
+    ends *= weight
     blame = np.empty_like(reach)  # the loss's derivative by the logarithm of a node's share
     blame[second == 0] = shape.scores @ residuals * ends
     inner = np.flatnonzero(second)
@@ -106,6 +120,7 @@ def fitted(start: Shape, rows: Rows, lasso: float, barred: Flags, steps: int) ->
     prices = np.concatenate([price.ravel(), price.ravel(), np.zeros(start.scores.size)])
 
     def objective(point: Floats) -> tuple[float, Floats]:
+        checkpoint()
         loss, by_gates, by_scores = smooth_loss(unpacked(point), rows)
         return loss + prices @ point, np.concatenate([by_gates, -by_gates, by_scores], axis=None) + prices
 

@@ -18,6 +18,7 @@ from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import note, silenced
 from glassmine.base.progress import progress
+from glassmine.base.threads import parallel_map, threads
 from glassmine.base.words import quoted
 from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
@@ -40,6 +41,8 @@ LASSO = 0.02  # times the root of the number of rows
 SPARSITIES, HEAVIER = (1.0, 5.0, 25.0), 0.02  # a heavier one must lower the loss by about 3%
 SLIGHT = 0.04  # of a gate's spread
 IMITATING_RULES = 16
+SHARED_FROM = 100_000  # scores of rows that repay threads
+DENSE_FROM = 0.2  # the share of filled cells from which plain products are quicker than sparse ones
 TWIG = np.array([-1, 0, 0])
 
 
@@ -66,7 +69,7 @@ class _Grower:
     rows: Rows
     held: Rows
     barred: Flags
-    n_numbers: int
+    numbers: list[tuple[Floats, Ints]]  # each numeric column of `rows`, and its order
     rng: np.random.Generator
     share: float  # of the table's rows that are in `rows`
     sparsity: float
@@ -117,16 +120,20 @@ class _Grower:
     def twig(self, shape: Shape, leaf: int) -> Shape:
         """The best gate and two leaves to stand for a leaf, with the rest of the tree held still."""
         ends, own = self.rows.reach(shape)[shape.leaves], shape.scores[leaf]
-        scores = shape.scores.T @ ends
-        rows = dataclasses.replace(self.rows, entering=ends[leaf], outside=scores - np.outer(own, ends[leaf]))
-        weight, shortfall = rows.weight * ends[leaf], -rows.errors(scores)[1]
+        outside = np.delete(shape.scores, leaf, 0), np.delete(ends, leaf, 0)
+        rows = dataclasses.replace(self.rows, entering=ends[leaf], outside=outside)
+        weight, shortfall = rows.weight * ends[leaf], -rows.errors(shape.scores.T @ ends)[1]
         shortfall -= (shortfall @ weight / weight.sum())[:, None]
         direction = np.linalg.eigh(shortfall * weight @ shortfall.T)[1][:, -1]
         barred = self.barred & (len(shape.scores) == 1)
-        trials = []
-        for gate in self.openings(direction @ shortfall * weight, weight, barred):
-            start = Shape(TWIG, gate[None], np.array([own + direction / 2, own - direction / 2]))
-            trials.append(fitted(start, rows, self.lasso, barred[None], TRIAL_STEPS))
+        scores = np.array([own + direction / 2, own - direction / 2])
+        with threads(None if len(weight) * len(own) >= SHARED_FROM else 1):
+            trials = parallel_map(
+                lambda gate: fitted(
+                    Shape(TWIG, gate[None], scores), rows, self.lasso, barred[None], TRIAL_STEPS
+                ),
+                self.openings(direction @ shortfall * weight, weight, barred),
+            )
         return min(trials, key=lambda trial: trial[1])[0]
 
     def openings(self, pull: Floats, weight: Floats, barred: Flags) -> Iterator[Floats]:
@@ -137,9 +144,9 @@ class _Grower:
             slopes[0] -= centre
             yield 2 * slopes / (spread or 1)
         best, gate = 0.0, np.zeros(len(allowed))
-        for column in np.flatnonzero(allowed[1 : 1 + self.n_numbers]) + 1:
-            cells = coded[:, [column]].toarray()[:, 0]
-            order = np.argsort(cells, kind="stable")
+        for column, (cells, order) in enumerate(self.numbers, 1):
+            if barred[column]:
+                continue
             total, below = np.cumsum(pull[order])[:-1], np.cumsum(weight[order])[:-1]
             gain = total**2 / ((below + 1) * (weight.sum() - below + 1)) * (np.diff(cells[order]) > 0)
             if len(gain) and gain[at := gain.argmax()] > best:
@@ -165,7 +172,9 @@ def fit(data: TrainingSet, settings: SoftSettings) -> GatedTree:
     shape, sparsity = _bare(rows), settings.sparsity or 0.0
     if len(testing) and coding.columns:
         parts, share = (rows.take(growing), rows.take(testing)), len(growing) / data.n_rows
-        grower = _Grower(settings, limits, *parts, barred, len(coding.numbers), rng, share, sparsity)
+        lines = sparse.csr_array(parts[0].coded[:, 1 : 1 + len(coding.numbers)]).T.toarray(order="C")
+        numbers = [(cells, np.argsort(cells, kind="stable")) for cells in lines]
+        grower = _Grower(settings, limits, *parts, barred, numbers, rng, share, sparsity)
         if settings.sparsity is None:
             grower = min(
                 (dataclasses.replace(grower, sparsity=s) for s in SPARSITIES), key=_Grower.first_loss
@@ -189,7 +198,7 @@ def fit(data: TrainingSet, settings: SoftSettings) -> GatedTree:
 
 
 def _bare(rows: Rows) -> Shape:
-    return Shape(np.array([-1]), np.zeros((0, rows.coded.shape[1])), np.zeros((1, len(rows.target))))
+    return Shape(np.array([-1]), np.zeros((0, rows.coded.shape[1])), np.zeros((1, rows.n_scores)))
 
 
 def _lasso(sparsity: float, rows: Rows) -> float:
@@ -225,12 +234,14 @@ def _plain_leaf(tree: GatedTree) -> Floats:
 
 def _rows(data: TrainingSet, coding: Coding, scale: Moments) -> Rows:
     blocks = [sparse.csr_array(block.dense(coding.width)) for block in Coder(coding, data.schema, data)]
-    if data.schema.regression:
-        target = (data.target.cells[None] - scale.mean) / (scale.sd or 1)
-    else:
-        target = (np.arange(len(data.schema.classes))[:, None] == data.target.cells).astype(np.float64)
-    weight = data.row_weights() / data.row_weights().mean()
-    return Rows(sparse.vstack(blocks, format="csr"), target, weight, data.schema.regression)
+    coded, target, regression = sparse.vstack(blocks, format="csr"), data.target.cells, data.schema.regression
+    return Rows(
+        coded.toarray() if coded.nnz >= DENSE_FROM * data.n_rows * coding.width else coded,
+        (target - scale.mean) / (scale.sd or 1) if regression else target,
+        len(data.schema.classes) or 1,
+        data.row_weights() / data.row_weights().mean(),
+        regression,
+    )
 
 
 def _form(data: TrainingSet, coding: Coding, shape: Shape, rows: Rows, scale: Moments) -> GatedTree:
@@ -240,7 +251,10 @@ def _form(data: TrainingSet, coding: Coding, shape: Shape, rows: Rows, scale: Mo
     """
     second, reach = second_children(shape.parent), rows.reach(shape) * data.row_weights()
     weight = np.maximum(reach.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-    values = reach @ rows.target.T / weight
+    if rows.regression:
+        values = reach @ rows.target[:, None] / weight
+    else:
+        values = np.array([np.bincount(rows.target, shares, rows.n_scores) for shares in reach]) / weight
     gates, scores = np.zeros((coding.width, len(second))), np.zeros_like(values)
     gates[:, second > 0], scores[second == 0] = shape.gates.T, shape.scores
 

@@ -1,6 +1,6 @@
 """Making the cuts of a grown tree soft. The tree's nodes and leaves stay as they are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
-from glassmine.base.arrays import Floats
+from glassmine.base.arrays import Floats, Ints
 from glassmine.base.notices import note, silenced
 from glassmine.data.bins import midpoints
 from glassmine.data.dataset import TrainingSet
@@ -89,22 +89,30 @@ def _squared_error(tree: Tree, data: TrainingSet) -> float:
 
 def _sigmoids(tree: Tree, data: TrainingSet) -> tuple[Floats, Floats]:
     """By key: the middle of the gap that each numeric cut lies in, and its input's deviation in its node."""
-    splits, (row, end, share) = tree.splits, tree.reach(data)
+    splits, weights = tree.splits, data.row_weights()
     mid, sd = np.full((2, len(splits.key)), np.nan)
-    order, size = np.argsort(end, kind="stable"), np.ones(len(tree.parent), np.int64)
-    row, end, weight = row[order], end[order], (share * data.row_weights()[row])[order]
-    for node in range(len(size) - 1, 0, -1):
-        size[tree.parent[node]] += size[node]
-    for node in np.flatnonzero(splits.n_tests).tolist():
+    for node, rows, shares in rows_by_node(tree, data):
         field, keys = tree.field(splits.first_test[node]), splits.keys(splits.first_test[node])
         if field.categorical:
             continue
-        inside = slice(*np.searchsorted(end, [node, node + size[node]]))  # a subtree is a run in preorder
-        cells = data.cells(field)[row[inside]]
+        cells = data.cells(field)[rows]
         known, cuts = ~np.isnan(cells), slice(keys.start, keys.stop - 1)
         values = np.sort(cells[known])
         above = np.searchsorted(values, splits.key[cuts], "left" if tree.strict else "right")
         if len(above) and above[0] > 0 and above[-1] < len(values):
             mid[cuts] = midpoints(values[above - 1], values[above])
-            sd[cuts] = moments(cells[known], weight[inside][known]).sd
+            sd[cuts] = moments(cells[known], (shares * weights[rows])[known]).sd
     return mid, sd
+
+
+def rows_by_node(tree: Tree, data: TrainingSet) -> Iterator[tuple[int, Ints, Floats]]:
+    """Each inner node with the rows that pass through it, and their shares. Children come first."""
+    row, end, share = tree.reach(data)
+    order, stop = np.argsort(end, kind="stable"), np.arange(1, len(tree.parent) + 1)
+    first = np.searchsorted(end[order], np.arange(len(stop) + 1))
+    for node in range(len(stop) - 1, -1, -1):
+        stop[tree.parent[node]] = max(stop[tree.parent[node]], stop[node])
+        if stop[node] > node + 1:  # a subtree is a run in preorder
+            inside = order[first[node] : first[stop[node]]]
+            rows, inverse = np.unique(row[inside], return_inverse=True)
+            yield node, rows, np.bincount(inverse, share[inside]).astype(np.float64)

@@ -77,7 +77,7 @@ class Stock:
         encoded = data.parts.map(partial(_encoded, edges, values, unit)).kept()
 
         def outline(entry: tuple[Plot, dict[int, Floats]]) -> tuple[Inputs, dict[int, Floats]]:
-            return entry[0].inputs.without_rows(), {i: entry[1][i] for i in centres}
+            return entry[0].inputs.of_rows(np.arange(0)), {i: entry[1][i] for i in centres}
 
         inputs, floors = encoded.combine(
             outline, lambda a, b: (a[0], {i: np.minimum(a[1][i], b[1][i]) for i in a[1]})

@@ -104,8 +104,9 @@ def search(
             agreeing[column], below, above, flipped = _scan_bins(
                 table, counts, origin, end, left, right, margin
             )
-            ways[node, slot], ways[node, slot + 1] = flipped, not flipped
-            low[node, column], high[node, column] = inputs.bin_value[below], inputs.bin_value[above]
+            if agreeing[column]:
+                ways[node, slot], ways[node, slot + 1] = flipped, not flipped
+                low[node, column], high[node, column] = inputs.bin_value[below], inputs.bin_value[above]
 
         for turn in range(1, width):  # best first; of equals, the first input
             best, bar = -1, max(left, right)
