@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,8 +59,25 @@ class Figure:
         return f"| {self.what} | {self.measured} | {self.goal}{'' if self.met else ', **missed**'} |"
 
 
-def duration(time):
-    return f"{time * 1000:.3g} ms" if time < 0.9995 else f"{time:.3g} s"
+class Line:
+    """A row of a table with columns of its own."""
+
+    def __init__(self, cells):
+        self.HEADER, self.cells = f"| {' | '.join(cells)} |", cells
+
+    def __str__(self):
+        return f"| {' | '.join(self.cells.values())} |"
+
+
+def once(call, *arguments, **settings):
+    """The seconds that a call takes, and its result."""
+    start = time.perf_counter()
+    result = call(*arguments, **settings)
+    return time.perf_counter() - start, result
+
+
+def duration(taken):
+    return f"{taken * 1000:.3g} ms" if taken < 0.9995 else f"{taken:.3g} s"
 
 
 def ours(call):

@@ -1,23 +1,30 @@
-"""Every method with its defaults on 10,000 and on 100,000 rows of twelve inputs, each fitted once."""
+"""Every method with its defaults on 10,000 and on 100,000 rows of twelve inputs, each timed once. The memory is the
+peak of what a second fit allocates, by `tracemalloc`."""
 
-import time
+import tracemalloc
 
 import glassmine as gm
-from benchmarks.harness import Figure, duration
+from benchmarks.harness import Figure, duration, once
 from benchmarks.shapes import shaped
 from glassmine.learners.registry import method_names
 
 MOST = 20
 
 
-def fitted(method, rows):
-    frame, start = shaped(rows, method=method), time.perf_counter()
+def cost(method, rows):
+    frame = shaped(rows, method=method)
+    seconds = once(gm.fit, frame, "y", method)[0]
+    tracemalloc.start()
     gm.fit(frame, "y", method)
-    return time.perf_counter() - start
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak / 1e6
 
 
 def run():
     for method in method_names():
-        _, few, many = (fitted(method, rows) for rows in (2000, 10_000, 100_000))
-        measured = f"{duration(few)}, then {duration(many)}: {many / few:.1f} times"
-        yield Figure(f"`{method}`", measured, f"about 12 times, never over {MOST}", many <= MOST * few)
+        gm.fit(shaped(4000, method=method), "y", method)
+        (few, small), (many, large) = (cost(method, rows) for rows in (10_000, 100_000))
+        measured = f"{duration(few)}, then {duration(many)}: {many / few:.1f} times; {small:.0f}, then {large:.0f} MB"
+        met = many <= MOST * few and large <= MOST * small
+        yield Figure(f"`{method}`", measured, f"about 12 times, never over {MOST}", met)

@@ -1,5 +1,8 @@
-"""Whole processes against the import of scikit-learn's trees, and warm fits on 200 rows against its nearest method,
-which gets the numbers and one-hot levels ready made."""
+"""Whole processes against the import of scikit-learn's trees, and warm fits on 200 rows against its nearest method.
+
+The mixed table is a frame of eight numbers and four columns of text, for which scikit-learn needs a
+`OneHotEncoder` in its pipeline. The other has twelve numbers, which scikit-learn gets as a ready-made array.
+"""
 
 import sys
 import tempfile
@@ -7,9 +10,12 @@ import warnings
 from functools import partial
 from pathlib import Path
 
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import glassmine as gm
@@ -35,12 +41,22 @@ def quickest(*arguments):
 def run():
     warnings.simplefilter("ignore")  # scikit-learn's, of no convergence
     for method, settings, peer in NEAREST:
-        frame = shaped(200, method=method)
-        x, y = frame.drop("y").to_dummies([f"c{i}" for i in range(4)]).to_numpy(), frame["y"].to_numpy()
+        frame, name = shaped(200, method=method), type(peer).__name__
+        encoder = OneHotEncoder(sparse_output=False), [f"c{i}" for i in range(4)]
+        pipeline = make_pipeline(make_column_transformer(encoder, remainder="passthrough"), peer)
         timing = ours(partial(gm.fit, frame, "y", method, **settings))
         yield Result(
-            f"`{method}`", "200 rows", timing, type(peer).__name__, seconds(partial(peer.fit, x, y)), 1
+            f"`{method}`",
+            "200 rows, mixed",
+            timing,
+            name,
+            seconds(partial(pipeline.fit, frame.drop("y"), frame["y"])),
+            1,
         )
+        frame = shaped(200, numbers=12, categories=1, method=method).drop("c0")
+        timing = ours(partial(gm.fit, frame, "y", method, **settings))
+        x, y = frame.drop("y").to_numpy(), frame["y"].to_numpy()
+        yield Result(f"`{method}`", "200 rows, numbers", timing, name, seconds(partial(peer.fit, x, y)), 1)
 
     bar = quickest("-c", "import sklearn.tree")
     with tempfile.TemporaryDirectory() as folder:
