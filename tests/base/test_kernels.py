@@ -4,6 +4,9 @@ The exception is base/kernels.py, whose checksum is in the cached names.
 """
 
 import ast
+import os
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
@@ -55,3 +58,20 @@ def test_a_cached_name_holds_the_checksum_of_the_shared_aids():
 )
 def test_kernels_use_only_their_own_file(path):
     assert borrowed(path.read_text(encoding="utf-8")) == set()
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_a_first_fit_compiles_only_its_own_kernels_with_or_without_a_cache(writable, tmp_path):
+    settings = {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": str(tmp_path if writable else Path(os.devnull, "cache")),
+        "NUMBA_DISABLE_JIT": "0",
+    }
+    code = "import glassmine as gm; gm.fit(gm.datasets.iris(), 'class', 'perceptron')"
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | settings, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and ("set NUMBA_CACHE_DIR" in done.stderr) != writable
+    assert {file.name.split(".")[0] for file in tmp_path.rglob("*.nbi")} == (
+        {"unit_kernels"} if writable else set()
+    )

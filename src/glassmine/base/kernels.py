@@ -6,6 +6,7 @@ made elsewhere. Importing this module imports Numba, so forms and the data layer
 
 import zlib
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -30,7 +31,11 @@ uint64: Any = np.uint64
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, cache on disk and release the GIL. Division by zero gives inf, as in NumPy."""
     function.__qualname__ += f"_{STAMP}"
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(_bare(function))
+    compiled = partial(numba.njit, _bare(function), nogil=True, error_model="numpy")
+    try:
+        return compiled(cache=True)
+    except RuntimeError:  # no folder can be written, as in a container with no home
+        return compiled()
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
@@ -111,9 +116,15 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
     said = False
 
     def on_start(self, compilation: Any) -> None:
-        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("glassmine."):
+        dispatcher = compilation.data["dispatcher"]
+        if not self.said and dispatcher.py_func.__qualname__.endswith(STAMP):
             self.said = True
-            logger.warning("Compiling for this computer. This happens once; later runs start at once.")
+            logger.warning(
+                "Compiling for this computer. %s",
+                "This happens once; later runs start at once."
+                if dispatcher.stats.cache_path
+                else "To do it only once, set NUMBA_CACHE_DIR to a folder that can be written.",
+            )
 
     def on_end(self, compilation: Any) -> None:
         """Nothing follows a compilation."""
