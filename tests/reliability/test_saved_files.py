@@ -71,3 +71,15 @@ def test_a_model_with_no_title_still_prints(tmp_path):
 def test_a_list_within_exclude_is_no_column():
     with pytest.raises(gm.GlassmineError, match=r"\[\]"):
         gm.run(FIRST / "recipe.toml", exclude=[[]])
+
+
+@pytest.mark.parametrize(
+    "pick", [lambda schema: schema["inputs"], lambda schema: schema["inputs"][2]["levels"]]
+)
+def test_a_model_that_lists_a_name_twice_is_damaged(pick, tmp_path):
+    saved = json.loads((FIRST / "esod.json").read_bytes())
+    listed = pick(saved["content"]["form"]["schema"])
+    listed.append(listed[0])
+    (tmp_path / "m.json").write_text(json.dumps(saved))
+    with pytest.raises(gm.GlassmineError, match="listed twice"):
+        gm.load(tmp_path / "m.json")

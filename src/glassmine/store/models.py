@@ -10,6 +10,7 @@ from typing import Any
 from glassmine import forms
 from glassmine.base.files import PathLike
 from glassmine.data import drift
+from glassmine.data.schema import Schema
 from glassmine.forms.form import Form
 from glassmine.learners.pipeline import Fitted
 from glassmine.store import documents
@@ -23,15 +24,22 @@ def encode_model(fitted: Fitted) -> bytes:
 
 def load_model(path: PathLike) -> Fitted:
     fitted = Fitted(**vars(documents.load(path, "model", VERSION, _shape())))
-    schema = fitted.form.schema
     try:
-        if any(field.levels and not field.categorical for field in (*schema.inputs, schema.target)):
-            raise ValueError("a number has levels")
+        _check(fitted.form.schema)
         fitted.form.check()
         drift.check(fitted.profiles, fitted.needed())
     except ValueError as error:
         raise documents.damaged(path, "model", error) from error
     return fitted
+
+
+def _check(schema: Schema) -> None:
+    columns = (*schema.inputs, schema.target)
+    if any(field.levels and not field.categorical for field in columns):
+        raise ValueError("a number has levels")
+    for names in ([field.name for field in schema.inputs], *(field.levels for field in columns)):
+        if len(set(names)) < len(names):
+            raise ValueError("an input or a level is listed twice")
 
 
 @cache
