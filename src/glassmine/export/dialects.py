@@ -95,9 +95,7 @@ class Dialect:
         """A literal to compare with, which the database reads as exactly this float."""
         digits = exact(value)
         if self.key == "sqlite":
-            # It rounds twice when it reads a number, which goes wrong only near the middle of two floats.
-            near = abs(Fraction(digits) - Fraction(value)) > 0.495 * math.ulp(value)
-            return f"{value:.18g}" if near else digits
+            return f"{value:.18g}" if _near_middle(value) else digits
         return digits if len(digits) <= 15 and "e" not in digits else self.number(value)
 
     def template(self, function: str) -> str | None:
@@ -259,3 +257,9 @@ def find_dialect(name: str) -> Dialect:
     if (found := _DIALECTS.get(_ALIASES.get(key, key))) is None:
         raise unknown("dialect", name, DIALECTS)
     return found
+
+
+@lru_cache(maxsize=4096)
+def _near_middle(value: float) -> bool:
+    """SQLite rounds twice when it reads a number, which goes wrong only near the middle of two floats."""
+    return abs(Fraction(exact(value)) - Fraction(value)) > 0.495 * math.ulp(value)

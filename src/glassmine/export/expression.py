@@ -50,10 +50,13 @@ class Expr:
         return self.fixed and self.detail == value
 
     def walk(self) -> Iterator[Expr]:
-        pending = [self]
+        """Every part once, however often it is shared."""
+        pending, seen = [self], set[Expr]()
         while pending:
-            yield (expr := pending.pop())
-            pending += expr.args
+            if (expr := pending.pop()) not in seen:
+                seen.add(expr)
+                pending += expr.args
+                yield expr
 
     def __add__(self, other: Operand) -> Expr:
         return total([self, other])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -147,13 +147,12 @@ class Routes:
         return e.tabulated(self.end, {node: values[node] for node in self.endings})
 
     def _blend(self, values: Floats, needed: Expr) -> Expr:
-        means = [e.number(value) for value in values.tolist()]
-        for node, fork in self.forks.items():
+        means = list(map(cache(e.number), values.tolist()))
+        for node in self._varying(values):
+            fork = self.forks[node]
             below, own = [means[child] for child in self.children[node]], means[node]
             if self._cuts(node):
                 mean = e.dot(self._shares(node), below) + e.when(fork.leads(STOP), own)
-            elif all(part.equals(own.detail) for part in below):
-                mean = own
             elif SHARE not in fork.ways:
                 mean = fork.choose({way: below[way] if way >= 0 else own for way in fork.ways})
             else:
@@ -172,6 +171,15 @@ class Routes:
                 mean = self.program.let("part", e.when(needed, mean))
             means[node] = mean
         return means[0]
+
+    def _varying(self, values: Floats) -> list[int]:
+        """The inner nodes that have another value somewhere below them, children first."""
+        parents, found = self.tree.parent, set[int]()
+        for node in parents[1:][values[1:] != values[parents[1:]]].tolist():
+            while node >= 0 and node not in found:
+                found.add(node)
+                node = int(parents[node])
+        return sorted(found, reverse=True)
 
     def _training_shares(self, node: int) -> list[float]:
         weights = self.weights[self.children[node]]

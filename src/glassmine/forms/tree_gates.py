@@ -29,12 +29,17 @@ def second_children(parent: Ints) -> Ints:
     return second
 
 
-def arrivals(second: Ints, sums: Floats) -> Floats:
-    """The share of each row at each node, [node, row], from the sum of each gate in preorder, [gate, row]."""
-    lean, reach = np.tanh(sums / 2) / 2, np.ones((len(second), sums.shape[1]))
+def leftward(sums: Floats) -> Floats:
+    """The share that a gate with these sums sends to its first child."""
+    return 0.5 + np.tanh(sums / 2) / 2
+
+
+def arrivals(second: Ints, left: Floats) -> Floats:
+    """The share of each row at each node, [node, row], from ``leftward`` of each gate in preorder, [gate, row]."""
+    reach = np.ones((len(second), left.shape[1]), left.dtype)
     for gate, node in enumerate(np.flatnonzero(second)):
-        reach[node + 1] = reach[node] * (0.5 + lean[gate])
-        reach[second[node]] = reach[node] - reach[node + 1]
+        np.multiply(reach[node], left[gate], out=reach[node + 1])
+        np.subtract(reach[node], reach[node + 1], out=reach[second[node]])
     return reach
 
 
@@ -81,7 +86,7 @@ class GatedTree(Form, frozen=True, eq=False):
     def predict(self, data: Dataset) -> Prediction:
         second, gates = second_children(self.parent), self.gates[:, self.inner]
         scores = [
-            arrivals(second, block.times(gates).T)[second == 0].T @ self.scores[second == 0]
+            arrivals(second, leftward(block.times(gates).T))[second == 0].T @ self.scores[second == 0]
             for block in Coder(self.coding, self.schema, data)
         ]
         return prediction(np.concatenate(scores), self.schema)
@@ -171,7 +176,7 @@ class GatedTree(Form, frozen=True, eq=False):
             turns[[node + 1, second[node]]] = turns[node]
             turns[[node + 1, second[node]], gate] = 1, -1
         for block in Coder(self.coding, self.schema, data):
-            reach = arrivals(second, block.times(gates).T)[second == 0].T
+            reach = arrivals(second, leftward(block.times(gates).T))[second == 0].T
             leaves = np.argsort(-reach, axis=1, kind="stable")[:, :MOST_NAMED]
             way = turns[second == 0][leaves[:, 0]]
             pulls = np.array([(effect * way).sum(axis=1) for effect in self.coding.effects(block, gates)]).T

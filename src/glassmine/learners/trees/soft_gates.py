@@ -8,7 +8,7 @@ from scipy import optimize
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.threads import checkpoint
-from glassmine.forms.tree_gates import arrivals, second_children
+from glassmine.forms.tree_gates import arrivals, leftward, second_children
 
 GATE_RIDGE, LEAF_RIDGE = 0.02, 0.1  # precisions of normal priors
 LEAF_RIDGE_OF_NUMBERS = 1.0
@@ -36,7 +36,7 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
-    """``coded[row, column]`` may be sparse. ``target`` holds positions of classes, or standardised numbers.
+    """``coded[row, column]`` may be sparse, and sets the precision. ``target`` holds classes or scaled numbers.
 
     The rows give the share ``entering`` to the root. ``outside`` has the scores of the other leaves of a larger
     tree, and the rows' shares of those.
@@ -51,11 +51,17 @@ class Rows:
     outside: tuple[Floats, Floats] | None = None
 
     def take(self, rows: Ints) -> Rows:
-        return Rows(self.coded[rows], self.target[rows], self.n_scores, self.weight[rows], self.regression)
+        coded = (
+            np.asfortranarray(self.coded[rows]) if isinstance(self.coded, np.ndarray) else self.coded[rows]
+        )
+        return Rows(coded, self.target[rows], self.n_scores, self.weight[rows], self.regression)
 
     def reach(self, shape: Shape) -> Floats:
         """The share of each row at each node, [node, row]."""
-        return arrivals(second_children(shape.parent), (self.coded @ shape.gates.T).T) * self.entering
+        return arrivals(second_children(shape.parent), self.left(shape)) * self.entering
+
+    def left(self, shape: Shape) -> Floats:
+        return leftward(np.ascontiguousarray(shape.gates.astype(self.coded.dtype) @ self.coded.T))
 
     def errors(self, scores: Floats) -> tuple[Floats, Floats]:
         """Each row's squared error or log loss under ``scores[class, row]``, which become its residuals."""
@@ -72,9 +78,10 @@ class Rows:
 
     def scores(self, shape: Shape, ends: Floats) -> Floats:
         """By [class, row], from the shares ``ends[leaf, row]``."""
-        if self.outside is None:
-            return shape.scores.T @ ends
-        return np.vstack([shape.scores, self.outside[0]]).T @ np.vstack([ends, self.outside[1]])
+        scores = shape.scores
+        if self.outside is not None:
+            scores, ends = np.vstack([scores, self.outside[0]]), np.vstack([ends, self.outside[1]])
+        return scores.T.astype(ends.dtype) @ ends
 
     def losses(self, shape: Shape) -> Floats:
         return self.errors(self.scores(shape, self.reach(shape)[shape.leaves]))[0]
@@ -83,25 +90,26 @@ class Rows:
 def smooth_loss(shape: Shape, rows: Rows) -> tuple[float, Floats, Floats]:
     """The negative log likelihood with its ridges, and its gradients by the gates and by the scores."""
     second = second_children(shape.parent)
-    sums = np.ascontiguousarray((rows.coded @ shape.gates.T).T)
-    reach = arrivals(second, sums) * rows.entering
+    left = rows.left(shape)
+    reach = arrivals(second, left)
+    reach *= rows.entering
     ends = reach[second == 0]
     errors, residuals = rows.errors(rows.scores(shape, ends))
-    loss, weight, ridge = float(rows.weight @ errors), rows.weight, LEAF_RIDGE
+    loss, weight, ridge = float(rows.weight @ errors), rows.weight.astype(left.dtype), LEAF_RIDGE
     if rows.regression:  # the variance is estimated too, so that the penalties follow the noise
         variance = loss / rows.weight.sum() + LEAST_VARIANCE
-        loss, weight = rows.weight.sum() / 2 * np.log(variance), weight / variance
+        loss, weight = rows.weight.sum() / 2 * np.log(variance), weight / float(variance)
         ridge = LEAF_RIDGE_OF_NUMBERS
     ends *= weight
     blame = np.empty_like(reach)  # the loss's derivative by the logarithm of a node's share
-    blame[second == 0] = shape.scores @ residuals * ends
+    blame[second == 0] = shape.scores.astype(left.dtype) @ residuals * ends
     inner = np.flatnonzero(second)
     for node in inner[::-1]:
         blame[node] = blame[node + 1] + blame[second[node]]
-    by_sums = blame[inner + 1] - blame[inner] * (0.5 + np.tanh(sums / 2) / 2)
+    by_sums = blame[inner + 1] - blame[inner] * left
     slopes = shape.gates * (np.arange(shape.gates.shape[1]) > 0)
     loss += (GATE_RIDGE * (slopes**2).sum() + ridge * (shape.scores**2).sum()) / 2
-    return loss, (rows.coded.T @ by_sums.T).T + GATE_RIDGE * slopes, ends @ residuals.T + ridge * shape.scores
+    return loss, by_sums @ rows.coded + GATE_RIDGE * slopes, ends @ residuals.T + ridge * shape.scores
 
 
 def fitted(start: Shape, rows: Rows, lasso: float, barred: Flags, steps: int) -> tuple[Shape, float]:

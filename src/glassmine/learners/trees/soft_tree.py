@@ -234,9 +234,13 @@ def _plain_leaf(tree: GatedTree) -> Floats:
 
 def _rows(data: TrainingSet, coding: Coding, scale: Moments) -> Rows:
     blocks = [sparse.csr_array(block.dense(coding.width)) for block in Coder(coding, data.schema, data)]
-    coded, target, regression = sparse.vstack(blocks, format="csr"), data.target.cells, data.schema.regression
+    coded, target, regression = (
+        sparse.vstack(blocks, "csr", np.float32),
+        data.target.cells,
+        data.schema.regression,
+    )
     return Rows(
-        coded.toarray() if coded.nnz >= DENSE_FROM * data.n_rows * coding.width else coded,
+        coded.toarray(order="F") if coded.nnz >= DENSE_FROM * data.n_rows * coding.width else coded,
         (target - scale.mean) / (scale.sd or 1) if regression else target,
         len(data.schema.classes) or 1,
         data.row_weights() / data.row_weights().mean(),
