@@ -1,10 +1,13 @@
-"""`mine` on a table three times the memory of its two workers. It takes up to an hour, and is not a race for time."""
+"""`mine` on a table three times the memory of its two workers.
+
+Most of the time goes into moving parts to disk and back.
+"""
 
 import subprocess
 import sys
 
 from benchmarks.clusters import folder, two_workers
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, once
 
 LIMIT = 600_000_000  # bytes of each worker
 ROWS, FILES, COLUMNS = 15_000_000, 30, 31
@@ -26,15 +29,15 @@ def mined(client, home):
 
 
 def run():
-    short, long = folder(2_000_000, 4), folder(ROWS, FILES)
+    short, long = folder(1_000_000, 2), folder(ROWS, FILES)
     with two_workers(LIMIT) as client:
-        few, many = mined(client, short), mined(client, long)
+        few, (seconds, many) = mined(client, short), once(mined, client, long)
     times = ROWS * COLUMNS * 8 / (2 * LIMIT)
     what = f"`mine` on {ROWS:,} × 30, as float64 {times:.1f} times the workers' {2 * LIMIT / 1e9:g} GB"
-    yield Figure(what, "finished", "finishes, at 3 times", times >= 3)
+    yield Figure(what, f"finished in {seconds / 60:.0f} minutes", "finishes, at 3 times", times >= 3)
     measured = f"{few / 1e6:.0f} MB and {many / 1e6:.0f} MB"
     yield Figure(
-        f"The client's peak on 2,000,000 and on {ROWS:,} rows",
+        f"The client's peak on 1,000,000 and on {ROWS:,} rows",
         measured,
         "the same within a fifth",
         many <= 1.2 * few,

@@ -9,7 +9,7 @@ from samples import table
 import glassmine as gm
 from glassmine.data.parts import Parts
 from glassmine.data.selection import selected
-from glassmine.learners.networks import mlp
+from glassmine.learners.networks import summed
 
 
 def holed(name, share):
@@ -68,7 +68,7 @@ def test_quantiles_of_parts_are_exact():
 
 def test_summed_gradients_train_a_network_as_well_as_one_machine(client, folder, monkeypatch):
     """It starts from so few rows that only the summed gradients can close the gap."""
-    monkeypatch.setattr(mlp, "STARTED_ON", 300)
+    monkeypatch.setattr(summed, "STARTED_ON", 300)
     x = np.random.default_rng(0).normal(size=(3, 30_000))
     frame = pl.DataFrame({"a": x[0], "b": x[1], "y": x[0] * x[1] + 0.3 * x[2] > 0})
     train, test = frame[:10_000].sort("y"), frame[10_000:]

@@ -9,6 +9,7 @@ import pytest
 from samples import INPUTS, path, table
 
 import glassmine as gm
+from glassmine.evaluation import trials
 
 QUICK = {"methods": ["cart", "logistic"], "folds": 4}
 FILES = ["best.json", "model.json", "recipe.toml", "report.html", "results.json"]
@@ -184,3 +185,12 @@ def test_a_recipe_never_swaps_its_test_table_for_something_else(tmp_path):
         assert (recipe["data"], recipe["test_data"]) == expected
     assert str(tmp_path) not in (tmp_path / "out" / "report.html").read_text()
     assert gm.run(tmp_path / "out" / "recipe.toml")["class"].learnt
+
+
+def test_on_a_huge_table_the_tested_model_is_the_final_one(monkeypatch, caplog):
+    frame = table("credit")
+    assert gm.compare(frame, "class", ["cart"], holdout=0.02).model.fitted.n_rows == 1000
+    monkeypatch.setattr(trials, "HUGE_ROWS", 1000)
+    assert gm.compare(frame, "class", ["cart"], holdout=0.1).model.fitted.n_rows == 1000
+    study = gm.mine(frame, "class", ["cart"], holdout=0.02)
+    assert study.model.fitted.n_rows == 980 and "not fitted again with the 20 held-out rows" in study.report()

@@ -44,6 +44,7 @@ def _histograms(asks: Sequence[tuple[int, float, float]], series: list[Series]) 
         inside = np.flatnonzero((values >= low) & (values <= high))
         first, last = _keys(np.array([low, high])).tolist()
         shift, values = max((last - first).bit_length() - BITS, 0), values[inside]
+        values = values.view(np.float64)  # an unpickled dtype takes `minimum.at` down a far slower path
         bins, size = (_keys(values) >> shift) - (first >> shift), 2**BITS + 1
         least, greatest = np.full(size, np.inf), np.full(size, -np.inf)
         np.minimum.at(least, bins, values)

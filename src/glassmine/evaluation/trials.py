@@ -3,15 +3,16 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, Protocol, cast
 
 import msgspec
 import numpy as np
 
-from glassmine.base.notices import silenced
+from glassmine.base.notices import note, silenced
 from glassmine.base.pool import current_pool
 from glassmine.base.threads import paced_map, parallel_map, threads
+from glassmine.base.words import counted
 from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.schema import Schema
@@ -21,6 +22,10 @@ from glassmine.forms.form import Prediction, decide
 
 BLANKED = 0.1  # the share of input cells hidden to measure robustness
 SMALL_CELLS = 200_000  # a fit on fewer may be mostly Python
+HUGE_ROWS, SLIVER = (
+    5_000_000,
+    0.021,
+)  # from so many rows, a holdout of up to this share is not worth a second fit
 
 
 class Predictor(Protocol):
@@ -29,6 +34,9 @@ class Predictor(Protocol):
 
 class Contestant(Protocol):
     def fit(self, data: TrainingSet) -> Predictor: ...
+
+
+type Job = tuple[int, Contestant]  # with its position in an arena's `jobs`
 
 
 @dataclass(frozen=True)
@@ -60,11 +68,12 @@ class Fold(NamedTuple):
     outcomes: Outcomes
     blanked: Outcomes
     seconds: float
+    model: Predictor | None  # only where it may stand as the final one
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """``final`` is the contestant fitted on every training row."""
+    """``final`` is the contestant fitted on every training row, but for the holdout of a huge table."""
 
     folds: tuple[Fold, ...]
     final: Predictor
@@ -85,6 +94,27 @@ class Arena:
         if data.in_memory:
             parallel_map(lambda column: column.ranking, data.inputs)  # sorted once, then renumbered per fold
 
+    @cached_property
+    def _untrained(self) -> int | None:
+        """The rows that the one split does not train on, if they are too few to fit again for."""
+        if self.plan.scheme != "test set":
+            return None
+        trained = self.plan.trained
+        lost = self.whole.n_rows - (len(self.plan.splits[0].train) if trained is None else trained.n_rows)
+        return lost if lost <= SLIVER * self.whole.n_rows * (self.whole.n_rows >= HUGE_ROWS) else None
+
+    def _needed(self, contestants: Sequence[Contestant], done: Callable[[float], None]) -> list[Job]:
+        jobs = list(enumerate(contestants))
+        if self._untrained is None or contestants[0] is not contestants[1]:
+            return jobs
+        if self._untrained:
+            note(
+                f"The models are those that were tested. On so large a table they are not fitted again with the "
+                f"{counted(self._untrained, 'held-out row')}."
+            )
+        done(1)
+        return jobs[1:]
+
     def training(self, split: Split | None) -> TrainingSet:
         """A split's training part; for None, all the training rows."""
         if split is None:
@@ -99,7 +129,7 @@ class Arena:
         """``trial``, to be called later. A cluster that can hold the table on each worker begins at once."""
         if (pool := current_pool()) is None or not self.whole.in_memory:
             return partial(self.trial, contestants, done)
-        started = pool.start(Arena._job, self, enumerate(contestants))
+        started = pool.start(Arena._job, self, self._needed(contestants, done))
 
         def finish() -> Trial:
             try:
@@ -113,23 +143,23 @@ class Arena:
         """``contestants`` has one for each of ``jobs``. ``done`` hears of each fit."""
         each = paced_map if self.whole.n_rows * len(self.whole.inputs) <= SMALL_CELLS else parallel_map
         with threads(None if self.whole.in_memory else 1):  # one fit over partitions keeps every worker busy
-            return _trial(each(lambda job: _told(self._job(job), done), enumerate(contestants)))
+            return _trial(each(lambda job: _told(self._job(job), done), self._needed(contestants, done)))
 
-    def _job(self, job: tuple[int, Contestant]) -> Fold | Predictor:
+    def _job(self, job: Job) -> Fold | Predictor:
         split, contestant = self.jobs[job[0]], job[1]
         train = self.training(split)
         with silenced():
             return contestant.fit(train) if split is None else self._fold(contestant, train, split)
 
     def _fold(self, contestant: Contestant, train: TrainingSet, split: Split) -> Fold:
-        start = time.perf_counter()
-        model = fitted_on(contestant, train)
+        start, final = time.perf_counter(), self._untrained is not None
+        model = fitted_on(contestant, replace(train, notices=self.whole.notices) if final else train)
         seconds = time.perf_counter() - start
         tests = (
             t if len(self.plan.splits) == 1 else t.subset(split.test) for t in (self.tested, self.blanked)
         )
         plain, blanked = (Outcomes.of(self.schema, t, model.predict(t), train.schema.classes) for t in tests)
-        return Fold(plain, blanked, seconds)
+        return Fold(plain, blanked, seconds, model if final else None)
 
 
 def _told(result: Fold | Predictor, done: Callable[[float], None]) -> Fold | Predictor:
@@ -138,8 +168,8 @@ def _told(result: Fold | Predictor, done: Callable[[float], None]) -> Fold | Pre
 
 
 def _trial(results: Sequence[Fold | Predictor]) -> Trial:
-    final, *folds = results
-    return Trial(tuple(fold for fold in folds if isinstance(fold, Fold)), cast(Predictor, final))
+    final = results[0].model if isinstance(results[0], Fold) else results[0]
+    return Trial(tuple(fold for fold in results if isinstance(fold, Fold)), cast(Predictor, final))
 
 
 def fitted_on(contestant: Contestant, part: TrainingSet) -> Predictor:

@@ -18,7 +18,6 @@ from glassmine.base.threads import parallel_map
 from glassmine.base.words import counted, listing
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.folds import stratified_folds
-from glassmine.data.parts import drawn
 from glassmine.forms.coding import Coder, Coding
 from glassmine.forms.network import Network, Solver, Training, Transfer, Trial
 from glassmine.forms.scores import log_softmax
@@ -26,7 +25,7 @@ from glassmine.learners.coding import UNSCALED, MaxLevels, learn_coding, target_
 from glassmine.learners.method import Method, Settings
 from glassmine.learners.networks import decay as decays
 from glassmine.learners.networks.pruning import pruned
-from glassmine.learners.networks.summed import STARTED_ON, refined
+from glassmine.learners.networks.summed import refined, starting_rows
 from glassmine.learners.networks.training import Run, Trainer, coded_table, weight_count
 from glassmine.learners.targets import SHUFFLED_ROWS
 
@@ -90,9 +89,7 @@ def fit(whole: TrainingSet, settings: MlpSettings) -> Network:
     def target_of(part: TrainingSet) -> Array:
         return (part.target.cells - mean) / (sd or 1.0) if regression else part.target.cells
 
-    data = whole
-    if not whole.in_memory:
-        data = whole.subset(drawn(whole.n_rows, min(STARTED_ON, whole.n_rows), settings.random_state))
+    data = whole if whole.in_memory else starting_rows(whole, settings.random_state)
     target = target_of(data)
     solver: Solver = "lbfgs" if data.n_rows <= MOST_FOR_LBFGS else "adam"
     if settings.solver != "auto":

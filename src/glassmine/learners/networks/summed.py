@@ -7,12 +7,20 @@ import numpy as np
 
 from glassmine.base.arrays import Array, Floats
 from glassmine.data.dataset import TrainingSet
+from glassmine.data.parts import drawn
 from glassmine.forms.coding import Coding
 from glassmine.learners.coding import mean_weight
 from glassmine.learners.networks.training import Table, Trainer, coded_table
 
-STARTED_ON = 100_000  # rows on which one machine chooses the decay and trains the first weights
-MOST_PASSES = 40
+STARTED_ON = 500_000  # most rows on which one machine chooses the decay and trains the first weights
+START_CELLS = 15_000_000  # and most cells
+FEWEST_PASSES, MOST_PASSES = 10, 40
+ROW_VISITS = 20_000_000  # what the passes aim at
+
+
+def starting_rows(data: TrainingSet, seed: int) -> TrainingSet:
+    size = min(STARTED_ON, START_CELLS // len(data.inputs), data.n_rows)
+    return data.subset(drawn(data.n_rows, size, seed))
 
 
 def refined(
@@ -40,6 +48,7 @@ def refined(
             gradient + 2 * decays * weights
         ) / data.n_rows
 
-    options = {"maxfun": MOST_PASSES, "ftol": 1e-6, "gtol": 0}
+    passes = min(max(ROW_VISITS // data.n_rows, FEWEST_PASSES), MOST_PASSES)
+    options = {"maxfun": passes, "ftol": 1e-6, "gtol": 0}
     result = minimize(objective, point.astype(np.float64), jac=True, method="L-BFGS-B", options=options)
     return result.x.astype(np.float32), result.nfev
