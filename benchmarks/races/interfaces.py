@@ -2,6 +2,7 @@
 
 The first table has the median and the worst of every method's fit on the table with a third missing. The second has
 `cart` and the commands on each table. An estimator gets a pandas frame. A command is a whole process that reads CSV.
+`mine` compares `cart` alone, and writes its report with the audit and the nuggets.
 """
 
 import statistics
@@ -25,7 +26,7 @@ COMMANDS = (
     "guha TABLE -t y -o OUT/rules.html",
     "associations TABLE --support 0.05",
     "som TABLE --exclude y -o OUT/map.html",
-    "mine TABLE -t y -o OUT/study",
+    "mine TABLE -t y --methods cart -o OUT/study",
 )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from msgspec import Meta
 
 from glassmine.base.arrays import Flags, Floats, Ints
+from glassmine.base.threads import parallel_map
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.learners.coding import mean_weight
@@ -22,6 +23,7 @@ from glassmine.learners.trees import quest_summed
 from glassmine.learners.trees.chaid_kernels import log_tails
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
+from glassmine.learners.trees.inputs import SHARED_FROM
 from glassmine.learners.trees.pruned import BinarySettings, PrunedSplitter, fit_pruned
 from glassmine.learners.trees.significance import Level, SizesFirst, case_weight, note_counts
 from glassmine.learners.trees.softening import Softened
@@ -85,7 +87,13 @@ class QuestSplitter(PrunedSplitter[QuestSettings]):
         if isinstance(frontier, SummedFrontier):
             quest_summed.cut_inputs(frontier, listed, rule, found)
         else:
-            kernels.cut_inputs(frontier.inputs, frontier.cases, listed, rule, numbers, found.ways)
+            shared = preferred is None and frontier.sizes.sum() >= SHARED_FROM  # each input is cut by itself
+            parallel_map(
+                lambda some: kernels.cut_inputs(
+                    frontier.inputs, frontier.cases, some.copy(), rule, numbers, found.ways
+                ),
+                np.array_split(listed, listed.shape[1] if shared else 1, axis=1),
+            )
         return found
 
     def _by_spread(self, tests: Tests) -> Flags:
