@@ -1,7 +1,7 @@
 """Every method with its defaults on tables that nothing was tuned to (`benchmarks/shapes.py`), each timed once.
 
 The first table has the fits. The second has, for each later step, the median over the methods and the slowest.
-`predict` gets all rows and `explain` up to 10,000. The race takes a quarter of an hour.
+`predict` gets all rows and `explain` up to 10,000. The exports of large trees take most of the time.
 """
 
 import statistics

@@ -253,6 +253,7 @@ def _form(data: TrainingSet, coding: Coding, shape: Shape, rows: Rows, scale: Mo
 
     An input's merit is the deviation that it adds to each gate, times that gate's bearing on the scores.
     """
+    rows = dataclasses.replace(rows, coded=rows.coded.astype(np.float64))  # as the form will score them
     second, reach = second_children(shape.parent), rows.reach(shape) * data.row_weights()
     weight = np.maximum(reach.sum(axis=1, keepdims=True), np.finfo(float).tiny)
     if rows.regression:
