@@ -21,7 +21,7 @@ COMMANDS = (
     "fit TABLE -t y -o OUT/model.json",
     "predict OUT/model.json TABLE -o OUT/scores.csv",
     "evaluate OUT/model.json TABLE",
-    "export OUT/model.json -o OUT/model.sql",
+    "export OUT/model.json --to sql -o OUT/model.sql",
     "audit TABLE -t y -o OUT/audit.html",
     "guha TABLE -t y -o OUT/rules.html",
     "associations TABLE --support 0.05",
