@@ -22,10 +22,8 @@ from glassmine.forms.form import Prediction, decide
 
 BLANKED = 0.1  # the share of input cells hidden to measure robustness
 SMALL_CELLS = 200_000  # a fit on fewer may be mostly Python
-HUGE_ROWS, SLIVER = (
-    5_000_000,
-    0.021,
-)  # from so many rows, a holdout of up to this share is not worth a second fit
+# From so many rows, a holdout of up to this share is not worth a second fit.
+HUGE_ROWS, SLIVER = 5_000_000, 0.021
 
 
 class Predictor(Protocol):
@@ -101,7 +99,8 @@ class Arena:
             return None
         trained = self.plan.trained
         lost = self.whole.n_rows - (len(self.plan.splits[0].train) if trained is None else trained.n_rows)
-        return lost if lost <= SLIVER * self.whole.n_rows * (self.whole.n_rows >= HUGE_ROWS) else None
+        spare = SLIVER * self.whole.n_rows if self.whole.n_rows >= HUGE_ROWS else 0
+        return lost if lost <= spare else None
 
     def _needed(self, contestants: Sequence[Contestant], done: Callable[[float], None]) -> list[Job]:
         jobs = list(enumerate(contestants))

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
-from glassmine.base.threads import parallel_map
 from glassmine.forms.tree_splits import UNDECIDED, Splits, offsets
 from glassmine.learners.trees import frontier_kernels, search_kernels, surrogate_kernels
-from glassmine.learners.trees.inputs import SHARED_FROM, Inputs
+from glassmine.learners.trees.inputs import Inputs
 
 MOST_CELLS = 1 << 22  # in the tables of one frontier
 SPARE_CASES = 1 << 18  # that sharing of rows may add to a frontier
@@ -87,12 +86,8 @@ class Frontier:
         cases = Cases(bounds[:-1], bounds[1:], row.astype(np.uint32), weight.astype(np.float64), order)
         if width:
             frontier_kernels.list_ranks(inputs.ranks, cases)
-            blocks = [block.reshape(width, -1) for block in np.split(order, bounds[1:-1] * width)]
-            if len(row) < SHARED_FROM * len(sizes):
-                for block in blocks:
-                    block.sort()
-            else:
-                parallel_map(np.ndarray.sort, (line for block in blocks for line in block))
+            for block in np.split(order, bounds[1:-1] * width):
+                block.reshape(width, -1).sort()
         depth = np.zeros_like(sizes) if depth is None else depth
         return Frontier(inputs, cases, Frontier.totals_of(inputs, cases), depth, np.arange(len(sizes)))
 

@@ -12,7 +12,7 @@ from glassmine.forms.form import decide
 from glassmine.forms.tree import Tree
 from glassmine.learners.coding import mean_weight
 from glassmine.learners.trees import forest_kernels
-from glassmine.learners.trees.forest import Forest, removed
+from glassmine.learners.trees.forest import Forest, counts_and_values, removed
 from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.ledger import Ledger
 from glassmine.learners.trees.settings import Limits
@@ -66,8 +66,10 @@ class Grower:
 
         parent, splits, totals, _ = forest.finished(filled)
         merit, statistics = information_gains(parent, splits.column, totals, len(schema.inputs))
-        values, counts = totals / totals.sum(axis=1, keepdims=True), totals * self.unit
-        tree = Tree(schema, parent, splits, counts, values, merit, statistics, False, smoothing, remark)
+        counts, values = counts_and_values(totals, regression=False)
+        tree = Tree(
+            schema, parent, splits, counts * self.unit, values, merit, statistics, False, smoothing, remark
+        )
         cuts = np.flatnonzero(tree.cuts())
         column = splits.column[np.searchsorted(splits.first_key, cuts, side="right") - 1]
         for i in np.unique(column).tolist():

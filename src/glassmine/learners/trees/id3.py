@@ -19,6 +19,7 @@ from glassmine.learners.coding import mean_weight
 from glassmine.learners.method import Method, MinSplit
 from glassmine.learners.trees import id3_kernels as kernels
 from glassmine.learners.trees.binned import Bins, binned_stock, splits_of, with_real_cuts
+from glassmine.learners.trees.forest import counts_and_values
 from glassmine.learners.trees.frontier import Frontier
 from glassmine.learners.trees.grower import disorder, information_gains
 from glassmine.learners.trees.growth import Choice, grow
@@ -78,9 +79,9 @@ def fit(data: TrainingSet, settings: Id3Settings) -> Tree:
     remark = limits.finish(forest, risk, filled, bool(forest.arity[0]), "")
     parent, splits, totals, _ = forest.finished(filled)
     merit, statistics = information_gains(parent, splits.column, totals, len(data.inputs))
-    values = totals / totals.sum(axis=1, keepdims=True)
+    counts, values = counts_and_values(totals, regression=False)
     return with_real_cuts(
-        Tree(data.schema, parent, splits, totals * unit, values, merit, statistics, remark=remark), cuts
+        Tree(data.schema, parent, splits, counts * unit, values, merit, statistics, remark=remark), cuts
     )
 
 
