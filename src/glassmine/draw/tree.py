@@ -19,7 +19,8 @@ from msgspec.structs import replace
 
 from glassmine.base.words import counted, rounded, shortened
 from glassmine.draw.picture import ACCENT, FAINT, INK, MUTED, Picture, colours
-from glassmine.forms.tree import Node, Tree
+from glassmine.forms.tree import Tree
+from glassmine.forms.tree_nodes import Node
 from glassmine.logic.condition import Formula, OneOf, conditions
 
 MOST_LEAVES = 400

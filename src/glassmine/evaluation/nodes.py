@@ -5,7 +5,8 @@ import polars as pl
 
 from glassmine.base.arrays import Floats
 from glassmine.data.dataset import Dataset
-from glassmine.forms.tree import Node, Tree
+from glassmine.forms.tree import Tree
+from glassmine.forms.tree_nodes import Node
 from glassmine.logic.condition import Formula, all_of
 
 

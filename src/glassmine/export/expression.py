@@ -23,6 +23,7 @@ _FUNCTION_NESTING = 6
 _ORDERS = dict(
     zip(OPPOSITE, (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne), strict=True)
 )
+_HEIGHT = operator.attrgetter("height")
 _TYPES: dict[type, Type] = {float: "number", int: "integer", str: "text", bool: "boolean"}
 
 
@@ -32,19 +33,16 @@ class Expr:
     Comparisons are made by ``compare``; ``==`` on expressions asks only whether they are the same object.
     """
 
-    __slots__ = ("args", "detail", "height", "op", "type")
+    __slots__ = ("args", "detail", "fixed", "height", "op", "type")
 
     def __init__(self, op: str, type: Type, args: Iterable[Expr] = (), detail: Any = None) -> None:
         self.op, self.type, self.args, self.detail = op, type, tuple(args), detail
-        self.height: int = max(arg.height for arg in self.args) + self.nesting if self.args else 0
+        self.fixed = op == "constant"
+        self.height: int = max(map(_HEIGHT, self.args)) + self.nesting if self.args else 0
 
     @property
     def nesting(self) -> int:
         return _NESTING.get(self.op, _FUNCTION_NESTING)
-
-    @property
-    def fixed(self) -> bool:
-        return self.op == "constant"
 
     def equals(self, value: Constant) -> bool:
         return self.fixed and self.detail == value

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
-from xml.etree.ElementTree import Element
 
 import numpy as np
 
@@ -16,9 +15,11 @@ from glassmine.export.decisions import from_probabilities
 from glassmine.export.expression import Expr
 from glassmine.export.lowering import labels, outputs, result_of
 from glassmine.export.pmml_text import (
+    Xml,
     apply,
     compound,
     computed,
+    distribution,
     document,
     element,
     field_name,
@@ -48,11 +49,13 @@ _ACTIVATIONS = {
 
 
 class Body(NamedTuple):
-    """A model's element with its own content, the expressions that it reads, and its output fields."""
+    """A model's tag, own content and attributes, the expressions that it reads, and its output fields."""
 
-    model: Element
+    tag: str
+    content: Sequence[Xml]
+    attributes: Mapping[str, e.Constant]
     reads: Sequence[Expr]
-    fields: Sequence[Element]
+    fields: Sequence[Xml]
 
 
 def to_pmml(fitted: Fitted) -> str:
@@ -75,7 +78,7 @@ class _Writer:
         return unused(name, self.columns)
 
     def text(self) -> str:
-        model, reads, fields = self._body()
+        tag, content, attributes, reads, fields = self._body()
         inputs, steps = self.program.needed(reads)
         own = [
             element("MiningField", name=read.field.name, invalidValueTreatment="asMissing") for read in inputs
@@ -85,13 +88,16 @@ class _Writer:
             element("DerivedField", computed(value), name=name, **typed(value.type))
             for name, value in steps.items()
         ]
-        model[:0] = [
+        model = element(
+            tag,
             element("MiningSchema", element("MiningField", name=self.target, usageType="target"), *own),
             element("Output", *fields),
-            *[element("LocalTransformations", *derived)] * bool(derived),
-        ]
-        model.set("functionName", "regression" if self.schema.regression else "classification")
-        model.set("algorithmName", self.fitted.method)
+            *([element("LocalTransformations", *derived)] if derived else ()),
+            *content,
+            **attributes,
+            functionName="regression" if self.schema.regression else "classification",
+            algorithmName=self.fitted.method,
+        )
         target = _data_field(self.schema.target, self.target)
         if self.schema.regression:
             target = element("DataField", name=self.target, **typed("number"))
@@ -102,10 +108,8 @@ class _Writer:
     def _body(self) -> Body:
         form = self.fitted.form
         plain = not (self.schema.costs or self.fitted.preparation.class_factors)
-        if isinstance(form, Tree):
-            routes = trees.Routes(self.program, form, self.sources)
-            if not routes.shares_rows and max(node.depth for node in form.nodes()) < DEEPEST:
-                return self._tree(routes)
+        if isinstance(form, Tree) and not trees.shares_rows(form) and max(form.depths()) < DEEPEST:
+            return self._tree(trees.Routes(self.program, form, self.sources))
         if (
             isinstance(form, RuleSet)
             and form.combine == "first"
@@ -119,35 +123,34 @@ class _Writer:
             return self._network(form)
         return self._derived()
 
-    def _output(self, name: str, value: Expr) -> Element:
+    def _output(self, name: str, value: Expr, final: bool | None = None) -> Xml:
         return element(
             "OutputField",
             computed(value),
             name=self.free(name),
             feature="transformedValue",
+            isFinalResult=final,
             **typed(value.type),
         )
 
-    def _feature(self, name: str, feature: str, type: e.Type, value: e.Constant = None) -> Element:
+    def _feature(self, name: str, feature: str, type: e.Type, value: e.Constant = None) -> Xml:
         return element("OutputField", name=self.free(name), feature=feature, value=value, **typed(type))
 
-    def _prediction(self) -> Element:
+    def _prediction(self) -> Xml:
         return self._feature("prediction", "predictedValue", value_type(self.schema.target))
 
-    def _probabilities(self) -> list[Element]:
+    def _probabilities(self) -> list[Xml]:
         pairs = zip(self.results, labels(self.schema) if self.results else (), strict=True)
         return [self._feature(name, "probability", "number", value) for name, value in pairs]
 
-    def _following(self, known: set[str], values: Mapping[str, Expr]) -> list[Element]:
+    def _following(self, known: set[str], values: Mapping[str, Expr]) -> list[Xml]:
         """Outputs that follow from the model's own, after the steps made since those ``known``."""
         steps = {
             name: value
             for name, value in self.program.needed(values.values())[1].items()
             if name not in known
         }
-        interim = [self._output(name, value) for name, value in steps.items()]
-        for field in interim:
-            field.set("isFinalResult", "false")
+        interim = [self._output(name, value, final=False) for name, value in steps.items()]
         return [*interim, *(self._output(name, value) for name, value in values.items())]
 
     def _derived(self) -> Body:
@@ -161,60 +164,41 @@ class _Writer:
                 if prediction.fixed
                 else [element("NumericPredictor", name=field_name(prediction), coefficient=1)]
             )
-            table = element("RegressionTable", *terms, intercept=prediction.detail if prediction.fixed else 0)
-            model = element("RegressionModel", table)
+            tag = "RegressionModel"
+            stump = element("RegressionTable", *terms, intercept=prediction.detail if prediction.fixed else 0)
         else:
             leaves = [
                 element("Node", predicate(e.among(prediction, [own])), score=own)
                 for own in labels(self.schema)
             ]
-            model = element("TreeModel", element("Node", element("True"), *leaves))
+            tag, stump = "TreeModel", element("Node", element("True"), *leaves)
         fields = [self._prediction(), *(self._output(name, value) for name, value in found.items())]
-        return Body(model, [prediction, *found.values()], fields)
+        return Body(tag, [stump], {}, [prediction, *found.values()], fields)
 
     def _tree(self, routes: trees.Routes) -> Body:
-        tree, reads = routes.tree, list[Expr]()
-        nodes = [
-            element("Node", id=node, recordCount=weight)
-            for node, weight in enumerate(routes.weights.tolist())
-        ]
-        nodes[0].append(element("True"))
+        tree, weights = routes.tree, routes.weights.tolist()
+        entries = {fork: _entries(fork) for fork in dict.fromkeys(routes.forks.values())}
+        entry = {0: element("True")}
         for node, fork in routes.forks.items():
-            for way, child in enumerate(routes.children[node]):
-                reads.append(fork.spelt_out(way))
-                if len(fork.tests) > 1 and all(
-                    way in test and test[UNDECIDED].op == "missing" and STOP not in test
-                    for test in fork.tests
-                ):
-                    tests = [
-                        *(test[way] for test in fork.tests),
-                        e.ALWAYS if way == fork.default else e.NEVER,
-                    ]
-                    nodes[child].append(compound("surrogate", [*map(predicate, tests)]))
-                else:
-                    nodes[child].append(predicate(reads[-1]))
-        if self.schema.regression:
-            for made, mean in zip(nodes, tree.values[:, 0].tolist(), strict=True):
-                made.set("score", repr(mean))
-        else:
-            classes, shares = (
-                labels(self.schema),
-                self.fitted.preparation.real(trees.reported(tree), self.schema.classes),
+            entry |= zip(routes.children[node], entries[fork], strict=True)
+        scores: list[e.Constant] = tree.values[:, 0].tolist()
+        if classes := [] if self.schema.regression else labels(self.schema):
+            scores = [classes[at] for at in routes.chosen]
+            shares = self.fitted.preparation.real(trees.reported(tree), self.schema.classes)
+        made: dict[int, Xml] = {}
+        for node in reversed(range(len(weights))):
+            own = (
+                [distribution(classes, tree.counts[node].tolist(), shares[node].tolist())] if classes else []
             )
-            for made, at, counts, own in zip(
-                nodes, routes.chosen, tree.counts.tolist(), shares.tolist(), strict=True
-            ):
-                made.attrib |= element("Node", score=classes[at]).attrib
-                made.extend(
-                    element("ScoreDistribution", value=c, recordCount=n, probability=p)
-                    for c, n, p in zip(classes, counts, own, strict=True)
-                )
-        for node, children in routes.children.items():
-            nodes[node].extend(nodes[child] for child in children)
-        model = element("TreeModel", nodes[0], noTrueChildStrategy="returnLastPrediction")
+            below = map(made.pop, routes.children.get(node, ()))
+            made[node] = element(
+                "Node", entry[node], *own, *below, id=node, recordCount=weights[node], score=scores[node]
+            )
         return Body(
-            model,
-            reads,
+            "TreeModel",
+            [made[0]],
+            {"noTrueChildStrategy": "returnLastPrediction"},
+            [fork.spelt_out(way) for fork in entries for way in range(fork.arity)],
             [self._prediction(), *self._probabilities(), self._feature("node", "entityId", "integer")],
         )
 
@@ -239,20 +223,14 @@ class _Writer:
         found = outputs(self.program, self.fitted, rulesets.alone(rules, number))
         fields = [self._prediction(), self._feature("rule", "entityId", "integer")]
         fields += self._following(known, {name: found[name] for name in self.results})
-        return Body(
-            element(
-                "RuleSetModel",
-                element("RuleSet", element("RuleSelectionMethod", criterion="firstHit"), *listed),
-            ),
-            tests,
-            fields,
-        )
+        content = element("RuleSet", element("RuleSelectionMethod", criterion="firstHit"), *listed)
+        return Body("RuleSetModel", [content], {}, tests, fields)
 
     def _coded(self, form: Linear | Network) -> list[Expr]:
         row = weighted.coded(self.program, form.coding, self.schema, self.sources)[1:]
         return [self.program.let("x", cell) for cell in row]
 
-    def _scored(self) -> list[Element]:
+    def _scored(self) -> list[Xml]:
         """The outputs of a model that gives probabilities. PMML leaves ties open, so they are settled here."""
         if self.schema.regression:
             return [self._prediction()]
@@ -274,10 +252,10 @@ class _Writer:
             ]
             tables.append(element("RegressionTable", *terms, intercept=intercept, targetCategory=outcome))
         method = None if self.schema.regression else "softmax"
-        return Body(element("RegressionModel", *tables, normalizationMethod=method), row, self._scored())
+        return Body("RegressionModel", tables, {"normalizationMethod": method}, row, self._scored())
 
     def _network(self, form: Network) -> Body:
-        def link(tag: str, content: Element, **attributes: e.Constant) -> Element:
+        def link(tag: str, content: Xml, **attributes: e.Constant) -> Xml:
             return element(tag, element("DerivedField", content, **typed("number")), **attributes)
 
         row = self._coded(form)
@@ -288,32 +266,43 @@ class _Writer:
             )
         ]
         for depth, layer in enumerate(form.layers, 1):
-            parts.append(element("NeuralLayer"))
+            neurons = []
             for unit, (bias, *weights) in enumerate(np.transpose(layer).tolist(), 1):
                 links = [
                     element("Con", **{"from": f"{depth - 1}/{n}", "weight": w})
                     for n, w in enumerate(weights, 1)
                 ]
-                parts[-1].append(element("Neuron", *links, id=f"{depth}/{unit}", bias=bias))
-        parts[-1].set("activationFunction", "identity")
+                neurons.append(element("Neuron", *links, id=f"{depth}/{unit}", bias=bias))
+            method = None if self.schema.regression else "softmax"
+            last = {"activationFunction": "identity", "normalizationMethod": method}
+            parts.append(element("NeuralLayer", *neurons, **(last if depth == len(form.layers) else {})))
         if self.schema.regression:
             ends = [element("FieldRef", field=self.target)]
         else:
-            parts[-1].set("normalizationMethod", "softmax")
             ends = [element("NormDiscrete", field=self.target, value=own) for own in labels(self.schema)]
         ends = [
             link("NeuralOutput", end, outputNeuron=f"{len(form.layers)}/{n}") for n, end in enumerate(ends, 1)
         ]
-        model = element(
-            "NeuralNetwork",
-            *parts,
-            element("NeuralOutputs", *ends),
-            activationFunction=_ACTIVATIONS[form.transfer],
-        )
-        return Body(model, row, self._scored())
+        parts.append(element("NeuralOutputs", *ends))
+        attributes = {"activationFunction": _ACTIVATIONS[form.transfer]}
+        return Body("NeuralNetwork", parts, attributes, row, self._scored())
 
 
-def _data_field(field: Field, name: str) -> Element:
+def _entries(fork: trees.Fork) -> list[Xml]:
+    """The predicate of each branch of a split."""
+    entries = []
+    for way in range(fork.arity):
+        if len(fork.tests) > 1 and all(
+            way in test and test[UNDECIDED].op == "missing" and STOP not in test for test in fork.tests
+        ):
+            tests = [*(test[way] for test in fork.tests), e.ALWAYS if way == fork.default else e.NEVER]
+            entries.append(compound("surrogate", [*map(predicate, tests)]))
+        else:
+            entries.append(predicate(fork.spelt_out(way)))
+    return entries
+
+
+def _data_field(field: Field, name: str) -> Xml:
     """Any value but those listed is invalid, and the mining schema makes it missing."""
     if field.categorical:
         kind = value_type(field)
@@ -335,7 +324,7 @@ def _data_field(field: Field, name: str) -> Element:
     )
 
 
-def _reading(read: Input) -> Element:
+def _reading(read: Input) -> Xml:
     date = element("FieldRef", field=read.field.name)
     count = apply("dateDaysSinceYear", date, literal(1970))
     if read.field.kind == "datetime":  # dateSecondsSinceYear overflows in 2038

@@ -1,14 +1,21 @@
-"""Expressions as PMML's elements, and the document around a model."""
+"""Expressions as PMML's elements, and the document around a model.
+
+Elements are finished text, as a large model has millions. A user's text enters only through ``escaped``.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import lru_cache
 from importlib.metadata import version
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from typing import NewType
+from xml.sax.saxutils import escape
 
 from glassmine.base.errors import GlassmineError
 from glassmine.export import expression as e
 from glassmine.export.expression import Constant, Expr, Type
 from glassmine.export.infix import cannot
+
+Xml = NewType("Xml", str)
 
 DATA_TYPES: dict[Type, str] = {
     "number": "double",
@@ -35,40 +42,48 @@ _FUNCTIONS = {
     "known": "isNotMissing",
 }
 _TOTAL = ("+", "-", "*", "/", "and", "or", "missing", "known", "least", "greatest", "like")
+# A parser would turn these blanks into others.
+_ENTITIES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def element(tag: str, *children: Element, **attributes: Constant) -> Element:
-    """Attributes that are None are left out."""
-    made = Element(tag, {name: spelt(value) for name, value in attributes.items() if value is not None})
-    made.extend(children)
-    return made
+def element(tag: str, *children: Xml, **attributes: Constant) -> Xml:
+    """Each child gets a line. Attributes that are None are left out."""
+    if not children:
+        return Xml(f"<{tag}{_stated(attributes)}/>")
+    content = "\n".join(children).replace("\n", "\n ")
+    return Xml(f"<{tag}{_stated(attributes)}>\n {content}\n</{tag}>")
 
 
-def spelt(value: Constant) -> str:
+def _stated(attributes: dict[str, Constant]) -> str:
+    return "".join([f' {name}="{escaped(value)}"' for name, value in attributes.items() if value is not None])
+
+
+def escaped(value: Constant) -> str:
+    """A value as it stands in an attribute or between tags."""
     if isinstance(value, str):
-        if _NOT_XML.search(value):
-            raise GlassmineError(
-                f"XML, and so PMML, cannot hold a control character in {value!r}. Remove it and fit again."
-            )
-        return value
+        return _escaped_text(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def document(description: str, fields: Iterable[Element], model: Element) -> str:
+@lru_cache(maxsize=1 << 14)
+def _escaped_text(text: str) -> str:
+    if _NOT_XML.search(text):
+        raise GlassmineError(
+            f"XML, and so PMML, cannot hold a control character in {text!r}. Remove it and fit again."
+        )
+    return escape(text, _ENTITIES)
+
+
+def document(description: str, fields: Sequence[Xml], model: Xml) -> str:
     header = element(
         "Header",
         element("Application", name="glassmine", version=version("glassmine")),
         description=description,
     )
-    dictionary = element("DataDictionary", *fields)
-    dictionary.set("numberOfFields", str(len(dictionary)))
+    dictionary = element("DataDictionary", *fields, numberOfFields=len(fields))
     root = element("PMML", header, dictionary, model, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
-    indent(root, " ")
-    # A parser would turn a bare carriage return into a line feed.
-    return (
-        '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, "unicode").replace("\r", "&#13;") + "\n"
-    )
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{root}\n'
 
 
 def typed(type: Type) -> dict[str, str]:
@@ -83,24 +98,28 @@ def field_name(reference: Expr) -> str:
     return reference.detail.name if field.kind in ("date", "datetime") else field.name
 
 
-def apply(function: str, *operands: Element, **attributes: Constant) -> Element:
-    return element("Apply", *operands, function=function, **attributes)
+def apply(function: str, *operands: Xml, **attributes: Constant) -> Xml:
+    """A whole formula stays on one line."""
+    stated = _stated(attributes) if attributes else ""
+    return Xml(f'<Apply function="{function}"{stated}>{"".join(operands)}</Apply>')
 
 
-def literal(value: Constant, type: Type | None = None) -> Element:
-    made = element(
-        "Constant", dataType=DATA_TYPES[e.constant(value, type).type], missing=value is None or None
-    )
-    made.text = None if value is None else spelt(value)
-    return made
+def literal(value: Constant, type: Type | None = None) -> Xml:
+    kind = DATA_TYPES[type or e.constant(value).type]
+    if value is None:
+        return element("Constant", dataType=kind, missing=True)
+    return Xml(f'<Constant dataType="{kind}">{escaped(value)}</Constant>')
 
 
-def computed(expr: Expr) -> Element:
+_FALSE = literal(False)
+
+
+def computed(expr: Expr) -> Xml:
     op, args = expr.op, expr.args
     if op == "constant":
         return literal(expr.detail, expr.type)
     if op in ("name", "input"):
-        return element("FieldRef", field=field_name(expr))
+        return Xml(f'<FieldRef field="{escaped(field_name(expr))}"/>')
     if not args:
         return literal(op == "and")
     operands = [computed(arg) for arg in args]
@@ -110,7 +129,7 @@ def computed(expr: Expr) -> Element:
         return apply(_COMPARISONS[op], *operands, mapMissingTo=False)
     if op in ("in", "not in"):
         test = apply("isIn" if op == "in" else "isNotIn", *operands, *map(literal, expr.detail))
-        return apply("if", apply("isMissing", operands[0]), literal(False), test)
+        return apply("if", apply("isMissing", operands[0]), _FALSE, test)
     if op == "case":
         rest = operands[-1]
         for at in range(len(operands) - 3, -1, -2):
@@ -133,14 +152,14 @@ def computed(expr: Expr) -> Element:
     return unless_missing(open_ended, made, expr.type)
 
 
-def unless_missing(operands: list[Element], result: Element, type: Type) -> Element:
+def unless_missing(operands: list[Xml], result: Xml, type: Type) -> Xml:
     """Most of PMML's functions fail on a missing value."""
     for operand in operands:
         result = apply("if", apply("isMissing", operand), literal(None, type), result)
     return result
 
 
-def _built_up(expr: Expr, operands: list[Element]) -> Element:
+def _built_up(expr: Expr, operands: list[Xml]) -> Xml:
     """Functions of derived columns that PMML has only in another shape."""
     first = operands[0]
     match expr.op:
@@ -167,20 +186,20 @@ def _built_up(expr: Expr, operands: list[Element]) -> Element:
     raise cannot("PMML", expr.op)
 
 
-def _replaced(text: Element, pattern: str, replacement: str) -> Element:
+def _replaced(text: Xml, pattern: str, replacement: str) -> Xml:
     return apply("replace", text, literal(pattern), literal(replacement))
 
 
-def _mapped(lookup: Expr) -> Element:
+def _mapped(lookup: Expr) -> Xml:
     key, otherwise = lookup.args
     if not otherwise.fixed or key.op not in ("name", "input"):
         branches = [(e.among(key, [at]), e.constant(value)) for at, value in lookup.detail.items()]
         return computed(e.case(branches, otherwise))
-    table = element("InlineTable")
-    for pair in lookup.detail.items():
-        row = SubElement(table, "row")
-        for tag, value in zip(("key", "value"), pair, strict=True):
-            SubElement(row, tag).text = spelt(value)
+    rows = (
+        Xml(f"<row><key>{at}</key><value>{escaped(value)}</value></row>")
+        for at, value in lookup.detail.items()
+    )
+    table = element("InlineTable", *rows)
     column = element("FieldColumnPair", field=field_name(key), column="key")
     kind = DATA_TYPES[lookup.type]
     return element(
@@ -188,7 +207,7 @@ def _mapped(lookup: Expr) -> Element:
     )
 
 
-def predicate(condition: Expr) -> Element:
+def predicate(condition: Expr) -> Xml:
     """For conditions on fields. One that is unknown selects nothing, as one that is false."""
     op, args = condition.op, condition.args
     if op in ("and", "or"):
@@ -203,19 +222,30 @@ def predicate(condition: Expr) -> Element:
     if (
         len(options) == 1
         or args[0].type == "boolean"
-        or not all(re.fullmatch(r'[^"\\\t\r\n]+', spelt(o)) for o in options)
+        or not all(re.fullmatch(r'[^"\\\t\r\n]+', str(o)) for o in options)
     ):
         operator = "equal" if inside else "notEqual"
         tests = [
             element("SimplePredicate", field=field, operator=operator, value=option) for option in options
         ]
         return compound("or" if inside else "and", tests)
-    array = element(
-        "Array", n=len(options), type={"text": "string", "integer": "int"}.get(args[0].type, "real")
-    )
-    array.text = " ".join(f'"{option}"' if isinstance(option, str) else spelt(option) for option in options)
+    kind = {"text": "string", "integer": "int"}.get(args[0].type, "real")
+    listed = " ".join(f'"{escaped(o)}"' if isinstance(o, str) else escaped(o) for o in options)
+    array = Xml(f'<Array n="{len(options)}" type="{kind}">{listed}</Array>')
     return element("SimpleSetPredicate", array, field=field, booleanOperator="isIn" if inside else "isNotIn")
 
 
-def compound(operator: str, parts: list[Element]) -> Element:
+def compound(operator: str, parts: list[Xml]) -> Xml:
     return parts[0] if len(parts) == 1 else element("CompoundPredicate", *parts, booleanOperator=operator)
+
+
+def distribution(classes: Sequence[Constant], counts: Sequence[float], shares: Sequence[float]) -> Xml:
+    """A node's classes, on one line."""
+    return Xml(
+        "".join(
+            [
+                f'<ScoreDistribution value="{escaped(c)}" recordCount="{n}" probability="{p}"/>'
+                for c, n, p in zip(classes, counts, shares, strict=True)
+            ]
+        )
+    )

@@ -1,7 +1,7 @@
 """Trees, and trees that vote, as expressions. ``forms.tree_routing.descend`` is what they must equal."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -15,8 +15,8 @@ from glassmine.export.program import TALLEST, Program, Result
 from glassmine.forms import form
 from glassmine.forms.ensemble import Ensemble
 from glassmine.forms.tree import Tree
+from glassmine.forms.tree_nodes import level_ways
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED
-from glassmine.forms.tree_text import level_ways
 from glassmine.logic.condition import Interval
 
 FEW_SPLITS = 40  # up to which each split with surrogates is a step: easier to read, but always computed
@@ -26,7 +26,8 @@ LEVEL = 13  # the most height that a node adds to a blend of its children
 class Fork:
     """One split. ``tests`` has, for each of its tests, the condition for each way; the last is UNDECIDED."""
 
-    def __init__(self, tree: Tree, node: int, sources: Mapping[str, Source]) -> None:
+    def __init__(self, tree: Tree, node: int, arity: int, sources: Mapping[str, Source]) -> None:
+        self.arity = arity
         self.tests = [_ways(tree, node, test, sources) for test in tree.splits.tests(node)]
         self.default = int(tree.splits.missing[node])
         self.ways = sorted(
@@ -80,6 +81,11 @@ def _ways(tree: Tree, node: int, test: int, sources: Mapping[str, Source]) -> di
     return ways | {UNDECIDED: e.either([ways.get(UNDECIDED, e.NEVER), source.missing()])}
 
 
+def shares_rows(tree: Tree) -> bool:
+    """Whether a row may end in several leaves."""
+    return tree.softness is not None or SHARE in tree.splits.missing or SHARE in tree.splits.unlisted
+
+
 class Routes:
     """A tree's splits over some sources. A member of an ensemble has a ``name``."""
 
@@ -88,9 +94,14 @@ class Routes:
         self.children: dict[int, list[int]] = defaultdict(list)
         for child, parent in enumerate(tree.parent.tolist()[1:], 1):
             self.children[parent].append(child)
-        self.forks = {node: Fork(tree, node, sources) for node in sorted(self.children, reverse=True)}
+        self.forks: dict[int, Fork] = {}
+        alike: dict[Hashable, Fork] = {}  # a large tree asks the same question in many places
+        for node in sorted(self.children, reverse=True):
+            arity = len(self.children[node])
+            key = (arity, *tree.splits.signature(node)) if len(self.children) > FEW_SPLITS else node
+            self.forks[node] = alike[key] = alike.get(key) or Fork(tree, node, arity, sources)
         self.weights = tree.counts.sum(axis=1)
-        self.shares_rows = tree.softness is not None or any(SHARE in f.ways for f in self.forks.values())
+        self.shares_rows = shares_rows(tree)
         self.always_soft = tree.softness is not None and tree.softness.shape == "sigmoid"
         self._parts: dict[int, list[Expr]] = {}
         self._ranks: dict[str, Expr] = {}

@@ -1,7 +1,7 @@
 """The form of every decision tree: binary or multiway, with any policy for missing values."""
 
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -9,34 +9,18 @@ from msgspec.structs import replace
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.threads import parallel_map
-from glassmine.base.words import p_value, rounded
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
 from glassmine.forms import tree_text
 from glassmine.forms.form import Form, Prediction, decide, shares
+from glassmine.forms.tree_nodes import Node, Nodes
 from glassmine.forms.tree_routing import FEW_ROWS, Reach, Router, Shortcuts
 from glassmine.forms.tree_softness import Softness
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED, Splits
-from glassmine.logic.condition import ALWAYS, Formula, OneOf
 from glassmine.logic.rule import Rules
 
 BLOCK = 32_000  # rows that are scored together; a power of two would crowd the columns into one cache set
 LEAST_BLOCK = 1000  # fewer go together where each row reaches every leaf
-
-
-class Node(NamedTuple):
-    """A node for pictures and reports. ``id`` is its position in ``Tree.nodes()``."""
-
-    id: int
-    parent: int | None
-    depth: int
-    children: tuple[int, ...]
-    condition: Formula  # on the edge from its parent
-    column: str | None  # that it splits on
-    weight: float
-    counts: tuple[float, ...] | None  # the weight of each class; None in regression
-    prediction: str | float
-    statistics: dict[str, str]  # of its split, ready to print
 
 
 class Tree(Form, frozen=True, eq=False):
@@ -80,42 +64,16 @@ class Tree(Form, frozen=True, eq=False):
         """A row for each tree in the sequence of cost-complexity pruning; empty for other kinds of tree."""
         return pl.DataFrame(self.complexity).with_columns(pl.col("^splits$").cast(pl.Int64))
 
+    def depths(self) -> list[int]:
+        depths = [0]
+        for parent in self.parent.tolist()[1:]:
+            depths.append(depths[parent] + 1)
+        return depths
+
     def nodes(self) -> list[Node]:
         """Every node, in preorder."""
-        parents, weights = self.parent.tolist(), self.counts.sum(axis=1).tolist()
-        children: list[list[int]] = [[] for _ in parents]
-        for child, parent in enumerate(parents[1:], 1):
-            children[parent].append(child)
-        predictions, regression = self._outcomes(self.values).tolist(), self.schema.regression
-        edges: dict[int, Formula] = {0: ALWAYS}
-        nodes: list[Node] = []
-        for i, (parent, below) in enumerate(zip(parents, children, strict=True)):
-            if below:
-                conditions = tree_text.branch_conditions(self, i, len(below))
-                if self.field(self.splits.first_test[i]).categorical:
-                    conditions = _within_reach(conditions, i, parents, edges)
-                edges.update(zip(below, conditions, strict=True))
-            node = Node(
-                id=i,
-                parent=parent if i else None,
-                depth=nodes[parent].depth + 1 if i else 0,
-                children=tuple(below),
-                condition=edges[i],
-                column=self.field(self.splits.first_test[i]).name if below else None,
-                weight=weights[i],
-                counts=None if regression else tuple(self.counts[i].tolist()),
-                prediction=predictions[i] if regression else self.schema.classes[predictions[i]],
-                statistics=self._shown(i) if below else {},
-            )
-            nodes.append(node)
-        return nodes
-
-    def _shown(self, node: int) -> dict[str, str]:
-        return {
-            name.removeprefix("log "): (p_value if name.startswith("log ") else rounded)(cells[node])
-            for name, cells in self.statistics.items()
-            if not np.isnan(cells[node])
-        }
+        nodes = Nodes(self)
+        return [nodes[i] for i in range(len(self.parent))]
 
     def field(self, test: int) -> Field:
         """The input that a test reads."""
@@ -184,12 +142,13 @@ class Tree(Form, frozen=True, eq=False):
 
     def report(self, values: Floats, weights: Floats) -> list[Array]:
         """The fields of the prediction for leaves, or blends of leaves, with these values and weights."""
-        outcomes = self._outcomes(values)
+        outcomes = self.outcomes(values)
         if self.smoothing:
             values = (weights * values + self.smoothing * self.values[0]) / (weights + self.smoothing)
         return [outcomes] if self.schema.regression else [outcomes, values]
 
-    def _outcomes(self, values: Floats) -> Array:
+    def outcomes(self, values: Floats) -> Array:
+        """The number, or the position of the class, that each line of values predicts."""
         return values[:, 0] if self.schema.regression else decide(values, self.schema)
 
     def explain(self, data: Dataset) -> list[str]:
@@ -248,19 +207,6 @@ class Tree(Form, frozen=True, eq=False):
         _require(self.merit.shape == (len(self.schema.inputs),) and self.smoothing >= 0, "scores")
         _require(len({cells.shape for cells in self.complexity.values()}) <= 1, "complexity table")
         _require(self.softness is None or self.softness.sound(splits, self.cuts()), "soft cuts")
-
-
-def _within_reach(
-    conditions: list[Formula], node: int, parents: list[int], edges: dict[int, Formula]
-) -> list[Formula]:
-    """Strike from a node's sets of levels those that a split above it has sent elsewhere."""
-    sets = [condition for condition in conditions if isinstance(condition, OneOf)]
-    while node:
-        if isinstance(edge := edges[node], OneOf) and edge.column == sets[0].column:
-            left = set(edge.levels)
-            return [replace(own, levels=tuple(filter(left.__contains__, own.levels))) for own in sets]
-        node = parents[node]
-    return conditions
 
 
 def copy_cells(cells: Array, out: Floats) -> None:

@@ -14,7 +14,8 @@ from glassmine.data.schema import Field
 from glassmine.forms.coding import Coder, Coding, Number
 from glassmine.forms.form import Form, Prediction, shares
 from glassmine.forms.scores import prediction
-from glassmine.forms.tree import Node, Tree
+from glassmine.forms.tree import Tree
+from glassmine.forms.tree_nodes import Node
 from glassmine.forms.tree_softness import NEAR_REMARK, Softness
 from glassmine.forms.tree_splits import STOP, Splits, offsets
 from glassmine.logic.rule import Rules

@@ -67,6 +67,17 @@ class Splits(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True, 
     def keys(self, test: int) -> slice:
         return slice(self.first_key[test], self.first_key[test + 1])
 
+    def keys_of(self, tests: Ints) -> Ints:
+        return _gather(self.first_key, tests)[1]
+
+    def signature(self, node: int) -> tuple[bytes | int, ...]:
+        """The same for two nodes that route every row alike."""
+        first, end = self.first_test[node : node + 2].tolist()
+        bounds = self.first_key[first : end + 1]
+        keys = slice(bounds[0], bounds[-1])
+        parts = self.column[first:end], bounds - bounds[0], self.key[keys], self.branch[keys]
+        return int(self.missing[node]), int(self.unlisted[node]), *(part.tobytes() for part in parts)
+
     def key_nodes(self) -> Ints:
         """The node that each key belongs to."""
         return np.repeat(np.arange(len(self)), np.diff(self.first_key[self.first_test]))

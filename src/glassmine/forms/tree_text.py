@@ -1,6 +1,6 @@
-"""A tree in words: conditions on its edges, its outline, its rules and the reason for each prediction."""
+"""A tree in words: its outline, its rules and the reason for each prediction."""
 
-from collections import defaultdict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,60 +8,18 @@ import numpy as np
 from glassmine.base.arrays import Flags, Ints
 from glassmine.base.words import amount, counted, rounded
 from glassmine.data.dataset import Dataset
+from glassmine.forms.tree_nodes import Node, Nodes, branch_conditions, level_ways
 from glassmine.forms.tree_softness import NEAR_REMARK
 from glassmine.forms.tree_splits import SHARE, STOP, UNDECIDED
-from glassmine.logic.condition import Formula, Interval, OneOf, all_of, any_of
+from glassmine.logic.condition import Formula, OneOf
 from glassmine.logic.fourfold import FourFold
 from glassmine.logic.rule import Estimate, Rule, Rules
 
 if TYPE_CHECKING:
-    from glassmine.forms.tree import Node, Tree
+    from glassmine.forms.tree import Tree
 
 DEEPEST_INDENT = 40
 MOST_LEAVES_NAMED = 3
-
-
-def branch_conditions(tree: Tree, node: int, arity: int, surrogate: int = 0) -> list[Formula]:
-    """What sends a row down each branch of a node: by its primary test, or by its n-th surrogate."""
-    splits = tree.splits
-    test = splits.first_test[node] + surrogate
-    field, keys, ways = tree.field(test), splits.key[splits.keys(test)], splits.branch[splits.keys(test)]
-    # Where missing is a value like any other, the conditions can say so themselves.
-    plain = len(splits.tests(node)) == 1 and (splits.missing[node] not in ways or not splits.has_surrogates)
-    fixed = splits.missing[node] if plain and splits.missing[node] >= 0 else None
-    missing = [None if fixed is None else bool(way == fixed) for way in range(arity)]
-    if field.categorical:
-        levels: list[list[str]] = [[] for _ in range(arity)]
-        for level, way in zip(field.levels, level_ways(tree, node, test), strict=True):
-            if way >= 0:
-                levels[way].append(level)
-        return [
-            OneOf(field.name, tuple(own), missing=blank) for own, blank in zip(levels, missing, strict=True)
-        ]
-    bounds = [None, *keys[:-1].tolist(), None]
-    return [
-        any_of(
-            [
-                Interval(
-                    field.name, bounds[i], bounds[i + 1], tree.strict, not tree.strict, blank, field.kind
-                )
-                for i in np.flatnonzero(ways == way)
-            ]
-            or [OneOf(field.name, (), missing=blank)]
-        )
-        for way, blank in enumerate(missing)
-    ]
-
-
-def level_ways(tree: Tree, node: int, test: int) -> list[int]:
-    """What a test does with each level of its categorical input."""
-    splits, field = tree.splits, tree.field(test)
-    keys, ways = splits.key[splits.keys(test)], splits.branch[splits.keys(test)]
-    codes = np.arange(len(field.levels))
-    if field.kind == "ordinal":
-        return ways[np.searchsorted(keys, codes, "right" if tree.strict else "left")].tolist()
-    found = np.minimum(np.searchsorted(keys, codes), len(keys) - 1)
-    return np.where(keys[found] == codes, ways[found], splits.unlisted[node]).tolist()
 
 
 def outline(tree: Tree) -> str:
@@ -109,25 +67,18 @@ def _policy(tree: Tree) -> list[str]:
             0,
             "The cuts are soft: a row near one is shared between its sides, and the leaves' results are averaged.",
         )
-    gaps = {
-        way
-        for node in np.flatnonzero(inner).tolist()
-        if tree.field(test := splits.first_test[node]).kind == "nominal"
-        for way in set(level_ways(tree, node, test))
-    }
+    # A nominal test with fewer keys than its input has levels leaves some unlisted.
+    levels = np.array([len(field.levels) * (field.kind == "nominal") for field in tree.schema.inputs])
+    primary = splits.first_test[:-1][inner]
+    gaps = set(
+        splits.unlisted[inner][np.diff(splits.first_key)[primary] < levels[splits.column[primary]]].tolist()
+    )
+    gaps |= set(splits.branch[splits.keys_of(primary[levels[splits.column[primary]] > 0])].tolist())
     if UNDECIDED in gaps:
         remarks.append("A level that a split does not list counts as missing there.")
     if STOP in gaps:
         remarks.append("A level that a split does not list gets the prediction of the node where it stands.")
     return remarks
-
-
-def _paths(nodes: list[Node]) -> list[Formula]:
-    """The conditions from the root to each node, merged by column."""
-    paths = [nodes[0].condition]
-    for node in nodes[1:]:
-        paths.append(all_of([paths[node.parent or 0], node.condition]))
-    return paths
 
 
 def _rule_spans(nodes: list[Node]) -> list[tuple[int, int]]:
@@ -142,10 +93,9 @@ def _rule_spans(nodes: list[Node]) -> list[tuple[int, int]]:
 
 def rules(tree: Tree) -> Rules:
     """A rule for each leaf. With the remarks they are exactly the tree."""
-    nodes = tree.nodes()
-    found = [
-        _rule(tree, node, path) for node, path in zip(nodes, _paths(nodes), strict=True) if not node.children
-    ]
+    made = Nodes(tree)
+    nodes = [made[i] for i in range(len(tree.parent))]
+    found = [_rule(tree, node, made.path(node.id)) for node in nodes if not node.children]
     remarks = _policy(tree)
     for node, (first, last) in zip(nodes, _rule_spans(nodes), strict=True):
         if node.children and (fate := _fate(tree, nodes, node)):
@@ -211,10 +161,10 @@ def reasons(tree: Tree, data: Dataset) -> list[str]:
     whole = np.flatnonzero(np.diff(first) == 1)
     whole = whole[np.argsort(end[first[whole]], kind="stable")]
     ends, starts = np.unique(end[first[whole]], return_index=True)
-    for last, rows in zip(ends.tolist(), np.split(whole, starts[1:]), strict=False):
-        texts[rows] = teller.arrival(last)
-        for position, remarks in teller.detours(last, rows).items():
-            texts[rows[position]] += f"; {'; '.join(reversed(remarks))}"
+    arrivals = np.array([teller.arrival(last) for last in ends.tolist()], dtype=object)
+    texts[whole] = np.repeat(arrivals, np.diff(starts, append=len(whole)))
+    for i, remark in teller.detours(whole, end[first[whole]]):
+        texts[i] += f"; {remark}"
     for i in np.flatnonzero(np.diff(first) > 1).tolist():
         texts[i] = teller.sharing(
             i, end[first[i] : first[i + 1]].tolist(), share[first[i] : first[i + 1]].tolist()
@@ -226,17 +176,17 @@ class _Teller:
     """Puts into words how the rows of one table came to their predictions."""
 
     def __init__(self, tree: Tree, data: Dataset) -> None:
-        self.tree, self.nodes = tree, tree.nodes()
-        self.paths, self.spans = _paths(self.nodes), _rule_spans(self.nodes)
+        self.tree, self.nodes = tree, Nodes(tree)
+        self.numbers = np.cumsum(tree.splits.n_tests == 0)  # of the rules, at the leaves
         self.cells = {field.name: data.cells(field) for field in tree.used()}
 
     def _name(self, end: int) -> str:
         node = self.nodes[end]
-        return f"no branch of the split on {node.column}" if node.children else f"rule {self.spans[end][0]}"
+        return f"no branch of the split on {node.column}" if node.children else f"rule {self.numbers[end]}"
 
     def arrival(self, end: int) -> str:
         name = self._name(end)
-        return f"{name[0].upper()}{name[1:]}: {self.paths[end]} → {_verdict(self.tree, self.nodes[end])}"
+        return f"{name[0].upper()}{name[1:]}: {self.nodes.path(end)} → {_verdict(self.tree, self.nodes[end])}"
 
     def sharing(self, row: int, ends: list[int], shares: list[float]) -> str:
         fork = self.nodes[ends[-1]]
@@ -249,32 +199,48 @@ class _Teller:
         ]
         if len(ends) > len(parts):
             parts.append(f"the rest to {len(ends) - len(parts)} more")
-        where = f"{self.paths[fork.id]} and " if fork.id else ""
+        where = f"{self.nodes.path(fork.id)} and " if fork.id else ""
         known = (
             self.tree.softness
             and self._decides(fork.id, self.tree.splits.first_test[fork.id], np.array([row]))[0]
         )
         return f"Shared, as {where}{fork.column} {'has a soft cut' if known else 'is missing'}: {'; '.join(parts)}"
 
-    def detours(self, end: int, rows: Ints) -> dict[int, list[str]]:
-        """By position in ``rows``: the splits above ``end`` that the primary test did not decide, going up."""
-        found: dict[int, list[str]] = defaultdict(list)
-        child = self.nodes[end]
-        while child.parent is not None:
-            node = self.nodes[child.parent]
-            primary, *surrogates = self.tree.splits.tests(node.id)
-            still = np.flatnonzero(~self._decides(node.id, primary, rows))
-            opening = f"{node.column} is missing or new there, so"
-            for number, test in enumerate(surrogates, 1):
-                if len(still) and (decided := self._decides(node.id, test, rows[still])).any():
-                    stand_in = branch_conditions(self.tree, node.id, 2, number)[node.children.index(child.id)]
-                    for position in still[decided].tolist():
-                        found[position].append(f"{opening} {stand_in} stood in for {child.condition}")
-                    still = still[~decided]
-            for position in still.tolist():
-                found[position].append(f"{opening} {child.condition} was assumed")
-            child = node
-        return found
+    def detours(self, rows: Ints, ends: Ints) -> Iterator[tuple[int, str]]:
+        """Each row with each split on its way that the primary test did not decide, going down.
+
+        The rows are in the order of their ``ends``, so those below a node adjoin.
+        """
+        pending = [(0, 0, len(rows))] * bool(len(rows))
+        while pending:
+            at, start, stop = pending.pop()
+            if (node := self.nodes[at]).children:
+                bounds = [*(start + np.searchsorted(ends[start:stop], node.children)).tolist(), stop]
+                pending += [
+                    run for run in zip(node.children, bounds, bounds[1:], strict=False) if run[1] < run[2]
+                ]
+                yield from self._stand_ins(node, rows[bounds[0] : stop], ends[bounds[0] : stop])
+
+    def _stand_ins(self, node: Node, rows: Ints, ends: Ints) -> Iterator[tuple[int, str]]:
+        primary, *surrogates = self.tree.splits.tests(node.id)
+        still = np.flatnonzero(~self._decides(node.id, primary, rows))
+        if not len(still):
+            return
+        opening = f"{node.column} is missing or new there, so"
+        edges = [str(self.nodes[child].condition) for child in node.children]
+
+        def told(places: Ints, remarks: list[str]) -> Iterator[tuple[int, str]]:
+            ways = np.searchsorted(node.children, ends[places], "right") - 1
+            return zip(
+                rows[places].tolist(), (f"{opening} {remarks[way]}" for way in ways.tolist()), strict=True
+            )
+
+        for number, test in enumerate(surrogates, 1):
+            if len(still) and (decided := self._decides(node.id, test, rows[still])).any():
+                pairs = zip(branch_conditions(self.tree, node.id, 2, number), edges, strict=True)
+                yield from told(still[decided], [f"{own} stood in for {edge}" for own, edge in pairs])
+                still = still[~decided]
+        yield from told(still, [f"{edge} was assumed" for edge in edges])
 
     def _decides(self, node: int, test: int, rows: Ints) -> Flags:
         field = self.tree.field(test)

@@ -10,8 +10,9 @@ from glassmine.draw import linear, tree
 from glassmine.draw.forms import picture_of
 from glassmine.draw.picture import Picture, colours
 from glassmine.forms.linear import Linear
-from glassmine.forms.tree import Node, Tree
+from glassmine.forms.tree import Tree
 from glassmine.forms.tree_gates import GatedTree
+from glassmine.forms.tree_nodes import Node
 from glassmine.learners.pipeline import Fitted
 from glassmine.logic.rule import Rules
 

@@ -19,7 +19,8 @@ from glassmine.evaluation.assessment import Assessment
 from glassmine.evaluation.nodes import node_totals
 from glassmine.export.dialects import DIALECTS
 from glassmine.export.where import where
-from glassmine.forms.tree import Node, Tree
+from glassmine.forms.tree import Tree
+from glassmine.forms.tree_nodes import Node
 from glassmine.learners.builder.directives import Directive, cut_value, path_of, written_cut
 from glassmine.logic.condition import conditions, conjuncts, name_in_rule
 from glassmine.studio.desk import Desk
