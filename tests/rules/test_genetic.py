@@ -117,3 +117,12 @@ def test_the_first_generation_may_come_from_a_model():
         given = (source, str(source if source.method == "cn2" else source.rules()))
         one, other = (str(gm.fit(iris, "class", "pittsburgh", start=start)) for start in given)
         assert one == other
+
+
+def test_a_long_table_is_bred_on_a_sample_and_counted_on_every_row(monkeypatch):
+    monkeypatch.setattr("glassmine.learners.rules.pittsburgh.MOST_ROWS", 100)
+    vote = table("vote")
+    model = fit(vote, "pittsburgh")
+    assert any("bred on 100 of the rows" in notice.text for notice in model.notices)
+    assert model.form.counts.sum() == len(vote)
+    assert accuracy(model, vote) > 0.93

@@ -1,5 +1,7 @@
 """ID3, and the rules and boosting of C4.5 and C5.0, as a user meets them; and their counting against slow twins."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -190,3 +192,16 @@ def test_soft_thresholds_blend_only_near_a_cut():
 def test_winnowing_keeps_the_forced_input():
     model = gm.fit(table("diabetes"), "class", "c50", winnow=True, first_split="age")
     assert model.form.nodes()[0].column == "age" and "pres" not in model.importance()
+
+
+@pytest.mark.parametrize("method", ["c45-rules", "c50-rules"])
+def test_a_tree_too_large_for_rules_gives_them_from_its_heaviest_splits(method, monkeypatch):
+    churn = table("churn")
+    whole = gm.fit(churn, "churn", method)
+    monkeypatch.setattr("glassmine.learners.trees.drafts.MOST_BITS", 25 * len(churn))
+    monkeypatch.setattr("glassmine.learners.trees.drafts.FEWEST_NODES", 1)
+    model = gm.fit(churn, "churn", method)
+    said = [re.search(r"from its (\d+) uppermost", notice.text) for notice in model.notices]
+    assert 20 < int(next(filter(None, said))[1]) <= 25
+    assert 2 < model.size < whole.size
+    assert share_right(model, churn) > 0.89

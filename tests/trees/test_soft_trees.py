@@ -129,3 +129,11 @@ def test_cross_validation_softens_a_slope_and_leaves_a_step_hard():
     slope = gm.fit({"x": x, "y": x}, "y", "sdr-tree", softness="cv", max_rules=4)
     step = gm.fit({"x": x + (x > 0.5), "y": (x > 0.5) * 2.5}, "y", "sdr-tree", softness="cv")
     assert slope.form.softness is not None and step.form.softness is None
+
+
+def test_the_last_fit_of_a_long_table_takes_a_sample_and_the_counts_take_every_row(monkeypatch):
+    monkeypatch.setattr("glassmine.learners.trees.soft_tree.MOST_POLISHING", 500)
+    frame, line = slanted(3000, 0)
+    model = gm.fit(frame.with_columns(y=line > 0), "y", "soft-tree")
+    assert model.form.counts[0].sum() == pytest.approx(3000)
+    assert np.mean(model.predict(frame) == (line > 0)) > 0.98

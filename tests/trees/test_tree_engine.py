@@ -112,14 +112,20 @@ def test_children_get_their_cases_in_sorted_order(missing):
         np.testing.assert_array_equal(listed, np.sort(data["real"].cells[cases.row[own]]))
 
 
-@pytest.mark.parametrize("method", ["cart", "c50"])
+@pytest.mark.parametrize("method", ["cart", "c50", "quest", "sdr-tree"])
 def test_the_tree_is_the_same_however_the_work_is_divided(method, monkeypatch, tmp_path):
     def saved(n_jobs):
-        gm.fit(sample(3000, 3), "y", method, weights="w", n_jobs=n_jobs).save(tmp_path / "model.json")
+        frame = sample(3000, 0 if method == "sdr-tree" else 3)
+        frame = frame.with_columns(near=pl.col("real") + pl.col("w"), far=pl.col("w") * pl.col("count"))
+        gm.fit(frame, "y", method, weights="w", n_jobs=n_jobs).save(tmp_path / "model.json")
         return (tmp_path / "model.json").read_bytes()
 
     whole = saved(1)
     monkeypatch.setattr(growth, "SHARED_FROM", 100)
+    monkeypatch.setattr(growth, "PART", 300)
+    monkeypatch.setattr("glassmine.data.dataset.SHARED_FROM", 100)
+    monkeypatch.setattr("glassmine.learners.trees.inputs.TURNED", 700)
+    monkeypatch.setattr("glassmine.learners.trees.frontier.SHARED_FROM", 100)
     monkeypatch.setattr("glassmine.learners.trees.frontier.MOST_CELLS", 600)
     monkeypatch.setattr(complexity, "GROWN_TOGETHER", 7000)
     assert saved(3) == whole
@@ -175,7 +181,9 @@ def test_max_rules_gives_the_best_of_all_pruned_trees(method, settings):
     [[3, -2, 3, np.nan, 0, 1, 1], [0.5, -0.0, 0.0, np.nan, -1e308, 1e308, 5e-324], [np.nan] * 3, [1, 2, 2.5] * 9,
      1 + np.spacing(1) * np.arange(40)[::-1], [1] * 16 + [1.5], [1e15, 1e15 + 1, 1e15], []],
 )  # fmt: skip
-def test_ranking_is_that_of_unique(cells):
+@pytest.mark.parametrize("short", [0, 100])
+def test_ranking_is_that_of_unique(cells, short, monkeypatch):
+    monkeypatch.setattr("glassmine.data.column.SHORT", short)
     cells = np.array(cells, dtype=np.float64)
     codes, distinct = Column(Field("x", "numeric"), cells).ranking
     np.testing.assert_array_equal(distinct, np.unique(cells[~np.isnan(cells)]))

@@ -11,6 +11,7 @@ from numbers import Integral
 
 from glassmine.base.errors import GlassmineError
 
+SHARED_FROM = 50_000  # rows or cases that repay starting threads
 _TRIED = 2  # threads in the trial of `paced_map`
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)

@@ -100,7 +100,12 @@ def _x_log_x(x: Floats) -> Floats:
 
 def bin_codes(values: Floats, cuts: Floats) -> Codes:
     """The bin of each value, from 0."""
-    return np.where(np.isnan(values), MISSING, np.searchsorted(cuts, values)).astype(np.int32)
+    if len(cuts) > min(32, len(values) // 500):
+        return np.where(np.isnan(values), MISSING, np.searchsorted(cuts, values)).astype(np.int32)
+    codes = np.isnan(values) * np.int8(MISSING)  # a few comparisons take less than a search
+    for cut in cuts:
+        codes += (values > cut).view(np.int8)
+    return codes.astype(np.int32)
 
 
 def bin_labels(cuts: Iterable[float], kind: Kind) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.data.schema import Field
 
 MISSING = -1  # the code of a missing cell
+HEAD = 4096  # rows that mostly show every level already
+SHORT = 1500  # cells that one plain call sorts soonest
 HASH_BITS = 31  # of the cells of text in partitions that has too many levels to list
 
 
@@ -159,29 +161,39 @@ def _rank_by_counting(cells: Floats, missing: Flags) -> Ranking | None:
 def _rank_by_sorting(cells: Floats, missing: Flags) -> Ranking:
     known = len(cells) - np.count_nonzero(missing)
     filled = cells if known == len(cells) else np.where(missing, np.inf, cells)
-    # Sorting is several times as fast as argsort, so each row's number rides in the last bits of its value.
-    last_bits = (1 << len(cells).bit_length()) - 1
-    keys = filled.view(np.int64) ^ (filled.view(np.int64) >> 63 & 2**63 - 1)  # integers in the floats' order
-    keys &= ~last_bits
-    keys |= np.arange(len(cells))
-    keys.sort()
-    order = keys & last_bits
-    rising = filled.take(order)
-    if (rising[1:] < rising[:-1]).any():  # some values differ in those bits alone
-        order = order[np.argsort(rising, kind="stable")]
-        rising = filled.take(order)
+    order, rising = _sorted(filled)
     order, rising = order[:known], rising[:known]
     new = np.ones(known, dtype=np.bool_)
     new[1:] = rising[1:] != rising[:-1]
     codes = np.full(len(cells), MISSING, dtype=np.int32)
-    codes[order] = np.cumsum(new, dtype=np.int32) - np.int32(1)
+    codes[order] = new.cumsum(dtype=np.int32) - np.int32(1)
     return Ranking(codes, rising[new])
+
+
+def _sorted(values: Floats) -> tuple[Ints, Floats]:
+    """The order of the values, and the values in it."""
+    if len(values) <= SHORT:
+        return (order := values.argsort()), values.take(order)
+    # Sorting is several times as fast as argsort, so each row's number rides in the last bits of its value.
+    last_bits = (1 << len(values).bit_length()) - 1
+    keys = values.view(np.int64) ^ (values.view(np.int64) >> 63 & 2**63 - 1)  # integers in the floats' order
+    keys &= ~last_bits
+    keys |= np.arange(len(values))
+    keys.sort()
+    order = keys & last_bits
+    rising = values.take(order)
+    if (rising[1:] < rising[:-1]).any():  # some values differ in those bits alone
+        order = order[np.argsort(rising, kind="stable")]
+        rising = values.take(order)
+    return order, rising
 
 
 def _renumber(codes: Codes, count: int) -> tuple[Codes, Ints]:
     """Close the gaps in ``codes``; also return the old codes that occur."""
     present = np.zeros(count + 1, dtype=np.bool_)  # the extra, last entry takes the missing code
-    present[codes] = True
+    present[codes[:HEAD]] = True
+    if not present[:-1].all():
+        present[codes[HEAD:]] = True
     kept = np.flatnonzero(present[:-1])
     if len(kept) == count:
         return codes, kept

@@ -12,6 +12,7 @@ import polars as pl
 from glassmine.base.arrays import Array, Flags, Floats, Ints
 from glassmine.base.errors import unknown
 from glassmine.base.notices import Notice
+from glassmine.base.threads import SHARED_FROM, parallel_map, threads
 from glassmine.base.words import counted, listing, text_table
 from glassmine.data.column import Column
 from glassmine.data.parts import Parts, drawn
@@ -118,6 +119,11 @@ class Dataset:
     def filtered(self, chosen: Parts[Flags]) -> Self:
         """The chosen rows of each part, as ``subset`` gives them."""
         return self.parts.beside(chosen).map(chosen_rows).first()
+
+    def each[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Jobs that each go through the rows, on threads where that pays."""
+        with threads(None if self.in_memory and self.n_rows >= SHARED_FROM else 1):
+            return parallel_map(function, items)
 
     def total_weight(self) -> float:
         if self.weights is None:

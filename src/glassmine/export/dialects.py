@@ -105,7 +105,7 @@ class Dialect:
         return _translated(function, self.key) if function in _PORTABLE else _STANDARD.get(function)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def _quoted(text: str, key: str, as_name: bool) -> str:
     if "\0" in text:
         raise GlassmineError(f"SQL cannot hold the NUL character in {text!r}. Remove it and fit again.")

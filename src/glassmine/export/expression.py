@@ -7,7 +7,7 @@ No operation may fail on any row, because a writer is free to compute it outside
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 Type = Literal["number", "integer", "text", "boolean", "condition"]
@@ -46,15 +46,6 @@ class Expr:
 
     def equals(self, value: Constant) -> bool:
         return self.fixed and self.detail == value
-
-    def walk(self) -> Iterator[Expr]:
-        """Every part once, however often it is shared."""
-        pending, seen = [self], set[Expr]()
-        while pending:
-            if (expr := pending.pop()) not in seen:
-                seen.add(expr)
-                pending += expr.args
-                yield expr
 
     def __add__(self, other: Operand) -> Expr:
         return total([self, other])
@@ -112,7 +103,7 @@ def _run(op: str, type: Type, parts: Sequence[Expr]) -> Expr:
 
 
 def total(terms: Iterable[Operand]) -> Expr:
-    parts = [term for term in map(number, terms) if not term.equals(0)]
+    parts = [term for term in map(number, terms) if not term.fixed or term.detail != 0]
     if all(term.fixed for term in parts):
         return number(sum(term.detail for term in parts))
     return _run("+", "number", parts)
@@ -133,7 +124,13 @@ def product(factors: Iterable[Operand]) -> Expr:
 
 def dot(weights: Iterable[Operand], values: Iterable[Operand]) -> Expr:
     pairs = zip(weights, values, strict=True)
-    return total(product(pair) for pair in pairs if isinstance(pair[0], Expr) or pair[0])
+    return total(_times(weight, value) for weight, value in pairs if isinstance(weight, Expr) or weight)
+
+
+def _times(weight: Operand, value: Operand) -> Expr:
+    if isinstance(weight, Expr) or not isinstance(value, Expr) or value.fixed or weight == 1:
+        return product((weight, value))
+    return Expr("*", "number", (Expr("constant", "number", (), float(weight)), value))
 
 
 def least(*values: Operand) -> Expr:

@@ -28,10 +28,20 @@ class Infix:
 
     step = INDENT
 
+    def __init__(self) -> None:
+        self._known: dict[Expr, str] = {}
+
     def write(self, expr: Expr, indent: str = "") -> str:
-        op, args = expr.op, expr.args
-        if op == "constant":
+        if expr.fixed:
             return self.literal(expr.detail)
+        if (text := self._known.get(expr)) is None:
+            text = self._written(expr, indent)
+            if (expr.type == "condition" or not expr.args) and "\n" not in text:  # these recur
+                self._known[expr] = text
+        return text
+
+    def _written(self, expr: Expr, indent: str) -> str:
+        op, args = expr.op, expr.args
         if op in OPPOSITE:
             return self._comparison(expr, indent)
         if op not in _BINDING:

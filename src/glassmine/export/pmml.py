@@ -176,7 +176,7 @@ class _Writer:
         return Body(tag, [stump], {}, [prediction, *found.values()], fields)
 
     def _tree(self, routes: trees.Routes) -> Body:
-        tree, weights = routes.tree, routes.weights.tolist()
+        tree, weights = routes.tree, routes.weights
         entries = {fork: _entries(fork) for fork in dict.fromkeys(routes.forks.values())}
         entry = {0: element("True")}
         for node, fork in routes.forks.items():

@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from glassmine.data.schema import Field
@@ -38,6 +39,7 @@ class Program:
         self.steps: dict[str, Expr] = {}
         self._taken = {*keyword.kwlist, *dir(builtins), *(name.lower() for name in taken)}
         self._uses: dict[str, int] = {}
+        self.references = cache(_references)
 
     def name(self, hint: str) -> str:
         plain = "".join(c for c in unicodedata.normalize("NFKD", hint) if not unicodedata.combining(c))
@@ -79,10 +81,10 @@ class Program:
 
     def needed(self, outputs: Iterable[Expr]) -> tuple[list[Input], dict[str, Expr]]:
         """The inputs and steps that ``outputs`` depend on, in order."""
-        wanted = {name for output in outputs for name in references(output)}
+        wanted = {name for output in outputs for name in self.references(output)}
         for name, value in reversed(self.steps.items()):
             if name in wanted:
-                wanted |= references(value)
+                wanted |= self.references(value)
         steps = {name: value for name, value in self.steps.items() if name in wanted}
         return [read for read in self.inputs if read.name in wanted], steps
 
@@ -108,10 +110,17 @@ class Result(NamedTuple):
     places: Mapping[str, Expr] = {}
 
 
-def references(expr: Expr) -> set[str]:
+def _references(expr: Expr) -> set[str]:
     """The inputs and steps that an expression reads."""
-    return {
-        part.detail if part.op == "name" else part.detail.name
-        for part in expr.walk()
-        if part.op in ("name", "input")
-    }
+    names, pending, seen = set[str](), [expr], set[Expr]()
+    while pending:
+        part = pending.pop()
+        if part.args:
+            if part not in seen:  # parts may be shared many times
+                seen.add(part)
+                pending += part.args
+        elif part.op == "name":
+            names.add(part.detail)
+        elif part.op == "input":
+            names.add(part.detail.name)
+    return names

@@ -116,6 +116,7 @@ class _PythonText(Infix):
     step = STEP
 
     def __init__(self) -> None:
+        super().__init__()
         self.tables: list[str] = []
         self.dates: list[str] = []
         self.used: set[str] = set()

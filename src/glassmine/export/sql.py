@@ -10,7 +10,7 @@ from glassmine.export.dialects import Dialect, find_dialect
 from glassmine.export.expression import Expr
 from glassmine.export.infix import INDENT
 from glassmine.export.lowering import lower
-from glassmine.export.program import Input, Program, references
+from glassmine.export.program import Input, Program
 from glassmine.export.sql_text import SqlText
 from glassmine.learners.pipeline import Fitted
 
@@ -34,6 +34,7 @@ def query(
     writer = SqlText(target, "t." if source else "")
     inputs, steps = program.needed(outputs.values())
     _refuse_clashes(target, [read.field.name for read in inputs], keep, outputs)
+    _refuse_width(len(inputs), target)
     kept = {program.name(name): name for name in keep}
     first = {own: f"t.{target.name(name)}" for own, name in kept.items()}
     first |= {read.name: _read(writer, read) for read in inputs}
@@ -43,7 +44,7 @@ def query(
         return _select(results, source, target)
 
     stem = "stage_" if "stage_" not in source.lower() else f"stage{'_' * len(source)}"
-    stage_of, last_use = _schedule(steps, outputs)
+    stage_of, last_use = _schedule(program, steps, outputs)
     stages: list[dict[str, str]] = [
         first or {program.name("one"): "1"},
         *({} for _ in range(max(stage_of.values(), default=0))),
@@ -90,20 +91,20 @@ def _read(writer: SqlText, read: Input) -> str:
 
 
 def _schedule(
-    steps: Mapping[str, Expr], outputs: Mapping[str, Expr]
+    program: Program, steps: Mapping[str, Expr], outputs: Mapping[str, Expr]
 ) -> tuple[dict[str, int], dict[str, int]]:
     """The stage of each step, and the last stage that reads each name."""
     stage_of: dict[str, int] = {}
     last_use: dict[str, int] = {}
     earliest = 1
     for count, (name, value) in enumerate(steps.items(), 1):
-        reads = references(value)
+        reads = program.references(value)
         stage = stage_of[name] = max([earliest, *(stage_of.get(read, 0) + 1 for read in reads)])
         last_use |= {read: max(stage, last_use.get(read, 0)) for read in reads}
         if count % WAVE == 0:
             earliest = max(stage_of.values()) + 1
     return stage_of, last_use | {
-        name: len(steps) + 1 for value in outputs.values() for name in references(value)
+        name: len(steps) + 1 for value in outputs.values() for name in program.references(value)
     }
 
 

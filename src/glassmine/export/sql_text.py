@@ -17,6 +17,7 @@ class SqlText(Infix):
     """A ``column`` is a table's own, after ``qualifier``; a ``name`` is one that the query has made."""
 
     def __init__(self, dialect: Dialect, qualifier: str = "") -> None:
+        super().__init__()
         self.dialect, self.qualifier = dialect, qualifier
 
     def clause(self, condition: Expr) -> str:

@@ -1,5 +1,6 @@
 """Trees, and trees that vote, as expressions. ``forms.tree_routing.descend`` is what they must equal."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, cached_property
@@ -21,6 +22,7 @@ from glassmine.logic.condition import Interval
 
 FEW_SPLITS = 40  # up to which each split with surrogates is a step: easier to read, but always computed
 LEVEL = 13  # the most height that a node adds to a blend of its children
+_NOTHING = e.number(0)
 
 
 class Fork:
@@ -100,7 +102,7 @@ class Routes:
             arity = len(self.children[node])
             key = (arity, *tree.splits.signature(node)) if len(self.children) > FEW_SPLITS else node
             self.forks[node] = alike[key] = alike.get(key) or Fork(tree, node, arity, sources)
-        self.weights = tree.counts.sum(axis=1)
+        self.weights: list[float] = tree.counts.sum(axis=1).tolist()
         self.shares_rows = shares_rows(tree)
         self.always_soft = tree.softness is not None and tree.softness.shape == "sigmoid"
         self._parts: dict[int, list[Expr]] = {}
@@ -168,16 +170,13 @@ class Routes:
                 mean = fork.choose({way: below[way] if way >= 0 else own for way in fork.ways})
             else:
                 # One CASE serves all the branches that end in a constant.
-                plain = [part if part.fixed else e.number(0) for part in below]
-                results = {
-                    STOP: own,
-                    SHARE: e.dot(self._training_shares(node), plain),
-                    **dict(enumerate(plain)),
-                }
+                plain = [part if part.fixed else _NOTHING for part in below]
+                shared = math.sumprod(self._training_shares(node), [part.detail for part in plain])
+                results = {STOP: own, SHARE: e.number(shared), **dict(enumerate(plain))}
                 mean = e.case([(fork.leads(w), results[w]) for w in fork.ways if not results[w].equals(0)], 0)
-                mean = e.total(
-                    [mean, *(s * m for s, m in zip(self._shares(node), below, strict=True) if not m.fixed)]
-                )
+                if not all(part.fixed for part in below):
+                    pairs = zip(self._shares(node), below, strict=True)
+                    mean = e.total([mean, *(share * part for share, part in pairs if not part.fixed)])
             if node and mean.height > TALLEST - 2 * LEVEL:
                 mean = self.program.let("part", e.when(needed, mean))
             means[node] = mean
@@ -193,8 +192,9 @@ class Routes:
         return sorted(found, reverse=True)
 
     def _training_shares(self, node: int) -> list[float]:
-        weights = self.weights[self.children[node]]
-        return (weights / weights.sum()).tolist()
+        weights = [self.weights[child] for child in self.children[node]]
+        whole = sum(weights)
+        return [weight / whole for weight in weights]
 
     def _shares(self, node: int) -> list[Expr]:
         """The part of a row that each branch takes."""
@@ -286,7 +286,7 @@ def lower_tree(program: Program, tree: Tree, sources: Mapping[str, Source], name
     values = _mean_values(routes)
     prediction = decide(program, values, schema)
     if tree.smoothing:
-        rows = program.let(f"rows {name}", routes.mean(routes.weights))
+        rows = program.let(f"rows {name}", routes.mean(np.array(routes.weights)))
         mixed = zip(values, tree.smoothing * tree.values[0], strict=True)
         values = [(rows * value + prior) / (rows + tree.smoothing) for value, prior in mixed]
     return Result(prediction, values, places)

@@ -25,7 +25,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from glassmine.base.arrays import Array, Floats
-from glassmine.base.threads import checkpoint
+from glassmine.base.threads import checkpoint, parallel_map
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
 from glassmine.forms import ruleset_text
@@ -136,7 +136,7 @@ class RuleSet(Form, frozen=True, eq=False):
         return np.where(met.any(axis=0), met.argmax(axis=0), self.size - 1)
 
     def predict(self, data: Dataset) -> Prediction:
-        parts = [self.decisions(block, self.degrees(block)) for _, block in self.blocks(data)]
+        parts = parallel_map(lambda own: self.decisions(own[1], self.degrees(own[1])), self.blocks(data))
         values = np.concatenate([part.values for part in parts])
         if self.schema.regression:
             return Prediction(values)

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from glassmine.base.arrays import Floats
 from glassmine.base.notices import note
-from glassmine.data.dataset import TrainingSet
+from glassmine.base.threads import parallel_map
+from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.forms.form import decide
 from glassmine.forms.ruleset import Combine, RuleSet
 from glassmine.logic.condition import ALWAYS, Formula
@@ -71,8 +72,9 @@ def rule_set(
 def _sums(form: RuleSet, data: TrainingSet) -> Floats:
     """For each rule, the weight of each class, or the weight and the weighted sum of the target."""
     weights, target = data.row_weights(), data.target.cells
-    sums = np.zeros((form.size, len(data.schema.classes) or 2))
-    for rows, block in form.blocks(data):
+
+    def count(rows: slice, block: Dataset) -> Floats:
+        sums = np.zeros((form.size, len(data.schema.classes) or 2))
         own_weights, own_target = weights[rows], target[rows]
         for line, degree in zip(sums, form.degrees(block), strict=True):
             held = np.flatnonzero(degree)
@@ -81,4 +83,6 @@ def _sums(form: RuleSet, data: TrainingSet) -> Floats:
                 line += parts.sum(), (parts * own_target[held]).sum()
             else:
                 line += np.bincount(own_target[held], parts, len(line))
-    return sums
+        return sums
+
+    return np.sum(parallel_map(lambda own: count(*own), form.blocks(data)), axis=0)

@@ -28,11 +28,23 @@ def ridge(parts: Iterable[tuple[Floats, Floats, Floats]]) -> Ridge:
         columns, targets = columns * root, targets * root
         gram, products = gram + columns.T @ columns, products + columns.T @ targets
         squares, rows = squares + float(np.sum(targets**2)), rows + len(weights)
+    return best_ridge(gram, products, squares, rows)
+
+
+def best_ridge(
+    gram: Floats,
+    products: Floats,
+    squares: float,
+    rows: float,
+    penalties: Floats = PENALTIES,
+    caution: float = CAUTION,
+) -> Ridge:
+    """From the products of the columns with themselves and with the targets, and the targets' sum of squares."""
     values, vectors = np.linalg.eigh(gram)
     values, along = np.maximum(values, 0), vectors.T @ products
-    penalties = PENALTIES[values.max() * 1e-13 < PENALTIES][:, None]  # smaller ones are lost in rounding
+    penalties = penalties[values.max() * 1e-13 < penalties][:, None]  # smaller ones are lost in rounding
     explained = (values + 2 * penalties) / (values + penalties) ** 2 @ (along**2).sum(axis=1)
-    freedom = 1 - CAUTION * (values / (values + penalties)).sum(axis=1) / rows
+    freedom = 1 - caution * (values / (values + penalties)).sum(axis=1) / rows
     errors = (np.maximum(squares - explained, 0) / rows + 1e-14) / np.maximum(freedom, 1e-12) ** 2
     best = int(np.argmin(errors))
     return Ridge(

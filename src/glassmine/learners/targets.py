@@ -44,15 +44,7 @@ class Targets:
         return Targets(replace(self.data.subset(rows), weights=weights), self.scale, weights)
 
     def sample(self, most: int, rng: np.random.Generator) -> Targets:
-        """About ``most`` rows, evenly along the sorted target. A class too rare for its share keeps one."""
-        if self.data.n_rows <= most:
-            return self
-        shuffled = rng.permutation(self.data.n_rows)
-        ordered = shuffled[np.argsort(self.data.target.cells[shuffled], kind="stable")]
-        places = np.linspace(0, len(ordered) - 1, most).astype(np.int64)
-        if not self.data.schema.regression:
-            places = np.union1d(places, np.flatnonzero(np.diff(self.data.target.cells[ordered])))
-        return self.take(np.sort(ordered[places]))
+        return self if self.data.n_rows <= most else self.take(spread_rows(self.data, most, rng))
 
     def restored(self, values: Floats) -> Floats:
         """Standardised values in the target's own units."""
@@ -72,3 +64,13 @@ class Targets:
         for index, prediction in shuffled:
             rises[index] = error(prediction) - least
         return np.where(rises > NOISE, rises, 0.0)
+
+
+def spread_rows(data: TrainingSet, most: int, rng: np.random.Generator) -> Ints:
+    """About ``most`` rising rows, evenly along the sorted target. A class too rare for its share keeps one."""
+    shuffled = rng.permutation(data.n_rows)
+    ordered = shuffled[np.argsort(data.target.cells[shuffled], kind="stable")]
+    places = np.linspace(0, len(ordered) - 1, most).astype(np.int64)
+    if not data.schema.regression:
+        places = np.union1d(places, np.flatnonzero(np.diff(data.target.cells[ordered])))
+    return np.sort(ordered[places])

@@ -131,7 +131,7 @@ class OneOf(_Formula, frozen=True):
             return _truth(np.full(data.n_rows, self.inverted), data[self.column].missing, self.missing)
         column, wanted = _column(data, self.column, categorical=True), set(self.levels)
         lookup = np.array([*((level in wanted) != self.inverted for level in column.field.levels), False])
-        return _truth(lookup[column.cells], column.missing, self.missing)
+        return _truth(lookup.take(column.cells), column.missing, self.missing)
 
     def negated(self) -> Formula:
         return replace(self, inverted=not self.inverted, missing=_opposite(self.missing))
@@ -258,7 +258,8 @@ def _column(data: Dataset, name: str, categorical: bool) -> Column:
 
 
 def _truth(inside: Flags, blank: Flags, missing: bool | None) -> Truth:
-    return Truth(np.where(blank, missing is True, inside), np.where(blank, missing is False, ~inside))
+    true = inside | blank if missing else inside & ~blank
+    return Truth(true, ~true if missing is not None else ~(inside | blank))
 
 
 def _bracketed(part: Formula) -> str:

@@ -82,6 +82,25 @@ def unite(categories: Array, members: Array, strings: Array, targets: Ints) -> N
 
 
 @kernel
+def unite_runs(categories: Array, members: Array, strings: Array, targets: Ints) -> None:
+    """``unite`` for categories that share no row and for empty targets, at a cost per run of members.
+
+    Each category is left holding itself and those before it.
+    """
+    for k in range(1, len(categories)):
+        before, category = categories[k - 1], categories[k]
+        for w in range(len(category)):
+            category[w] |= before[w]
+    for i in range(len(targets)):
+        string = strings[targets[i]]
+        for k in range(len(categories)):
+            if members[i, k] != (k + 1 < len(categories) and members[i, k + 1]):
+                category = categories[k]
+                for w in range(len(string)):
+                    string[w] ^= category[w]
+
+
+@kernel
 def _add_literal(
     strings: Array, clause: Codes, cedents: Codes, i: int, depth: int, stack: Array, start: int, stop: int
 ) -> None:

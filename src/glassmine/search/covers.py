@@ -8,12 +8,14 @@ Histograms add up over partitions of the rows.
 
 import operator
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Protocol
 
 import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError
+from glassmine.base.threads import SHARED_FROM, parallel_map, threads
 from glassmine.data.parts import Parts
 from glassmine.search import cover_kernels
 from glassmine.search.cover_kernels import LANES, LONGEST_SEGMENT
@@ -99,26 +101,30 @@ class Covers:
 
     def _fill(self, categories: Sequence[Categories], prefixed: Sequence[bool], bounds: Ints) -> None:
         """A ``prefixed`` column also gets the strings of its first 1, 2, ... categories, after the literals'."""
-        words, spare = int(bounds[-1]), len(self.clause) - 1
-        extra = sum(
-            found.truth.shape[1] - 1 for found, wanted in zip(categories, prefixed, strict=True) if wanted
+        extra = (
+            (found.truth.shape[1] - 1) * wanted for found, wanted in zip(categories, prefixed, strict=True)
         )
-        true = empty_strings(spare + extra + 1, words)
+        words, spares = int(bounds[-1]), list(accumulate(extra, initial=len(self.clause) - 1))
+        true = empty_strings(spares[-1] + 1, words)
         cover_kernels.set_bits(np.full(len(self.places), -1, dtype=np.int32), self.places, true)
         self.n_strata, (self.segments, self.blocks) = len(bounds) - 1, segments_of(bounds, len(true))
         terms, blanks = _own_terms(len(self.clause), len(true)), []
-        for (literals, codes, truth), wanted in zip(categories, prefixed, strict=True):
+
+        def fill(found: Categories, wanted: bool, spare: int) -> None:
+            literals, codes, truth = found
             strings, members = empty_strings(truth.shape[1], words), truth == TRUE
             cover_kernels.set_bits(codes, self.places, strings)
-            cover_kernels.unite(strings, members, true, literals)
+            if strings[-1].any():
+                blanks.append((literals[truth[:, -1] == UNKNOWN], strings[-1].copy()))
+            cover_kernels.unite_runs(strings, members, true, literals)
             if wanted:
-                np.bitwise_or.accumulate(strings[:-1], out=true[spare : spare + len(strings) - 1])
+                true[spare : spare + len(strings) - 1] = strings[:-1]
                 first = members.argmax(axis=1)
                 terms[literals, 0] = spare + first + members.sum(axis=1) - 1
                 terms[literals, 1] = np.where(first > 0, spare + first - 1, -1)
-                spare += len(strings) - 1
-            if strings[-1].any():
-                blanks.append((literals[truth[:, -1] == UNKNOWN], strings[-1].copy()))
+
+        with threads(None if len(self.places) >= SHARED_FROM else 1):
+            parallel_map(lambda own: fill(*own), zip(categories, prefixed, spares, strict=False))
         self.true = self.possible = true
         self.terms = terms
         self.incomplete = np.zeros(len(self.clause), dtype=np.bool_)

@@ -98,10 +98,11 @@ def _with_crisp_reading(system: FuzzySystem, targets: Targets) -> FuzzySystem:
     votes = np.bincount(given[left], targets.weights[left], len(system.default))
     otherwise = int(votes.argmax() if left.any() else decide(system.default[None], system.schema)[0])
     answers[left] = otherwise
+    tables = data.each(lambda rule: rule.count(data), crisp)
     return replace(
         system,
         antecedents=tuple(
-            replace(own, table=rule.count(data)) for own, rule in zip(system.antecedents, crisp, strict=True)
+            replace(own, table=table) for own, table in zip(system.antecedents, tables, strict=True)
         ),
         fidelity=float(np.average(answers == given, weights=targets.weights)),
         otherwise=otherwise,

@@ -6,6 +6,7 @@ a time while the leave-one-out error falls. By default a rule concludes the mean
 weighted by their degrees; Wang and Mendel keep only the strongest row's conclusion.
 """
 
+from functools import lru_cache
 from typing import Annotated, Literal
 
 import numpy as np
@@ -63,16 +64,24 @@ def fit(data: TrainingSet, settings: FamSettings) -> FuzzySystem:
         triangles(0, data.target.field, data.target.cells, settings.sets) if data.schema.regression else None
     )
     conclusions = np.empty((len(kept), values.shape[1]))
+
+    @lru_cache(maxsize=2 * len(variables))  # neighbouring rules begin alike
+    def meeting(sets: tuple[int, ...]) -> tuple[Ints, Floats]:
+        """The rows that meet these sets of the first variables, and their weights times their degrees."""
+        if not sets:
+            return np.arange(data.n_rows), targets.weights
+        met, strength = meeting(sets[:-1])
+        strength = strength * shares[len(sets) - 1][sets[-1]].take(met)
+        still = np.flatnonzero(strength > 0)
+        return met.take(still), strength.take(still)
+
     for conclusion, at in zip(conclusions, kept, strict=True):
         checkpoint()
-        strength = targets.weights.copy()
-        for own, position in zip(shares, best[first[at]], strict=True):
-            strength *= own[position]
+        met, strength = meeting(tuple(best[first[at]].tolist()))
         if settings.conclusion == "mean":
-            mean = strength @ values / strength.sum()
-            conclusion[:] = targets.restored(mean)
+            conclusion[:] = targets.restored(strength @ values.take(met, axis=0) / strength.sum())
         else:
-            conclusion[:] = _strongest(strength * (cell == at), targets, outcome)
+            conclusion[:] = _strongest(met, strength * (cell[met] == at), targets, outcome)
     system = assemble(targets, variables, best[first[kept]], conclusions[:, None], "product-mean", rng)
     if outcome is None:
         return system
@@ -82,11 +91,11 @@ def fit(data: TrainingSet, settings: FamSettings) -> FuzzySystem:
     )
 
 
-def _strongest(strength: Floats, targets: Targets, outcome: Variable | None) -> Floats | float:
+def _strongest(rows: Ints, strength: Floats, targets: Targets, outcome: Variable | None) -> Floats | float:
     """The class of the row of the greatest degree, or the peak of its output set, whose degree counts too."""
     if outcome is None:
-        return targets.restored(targets.take(np.array([strength.argmax()])).values[0])
-    degrees = outcome.degrees(targets.data.target.cells) * strength
+        return targets.restored(targets.take(rows[[strength.argmax()]]).values[0])
+    degrees = outcome.degrees(targets.data.target.cells[rows]) * strength
     fuzzy = outcome.sets[int(degrees.max(axis=1).argmax())]
     assert isinstance(fuzzy, Triangle)
     return fuzzy.peak

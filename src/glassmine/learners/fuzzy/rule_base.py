@@ -1,6 +1,7 @@
 """NEFCLASS's rules under fixed fuzzy sets: proposing them, measuring them and pruning them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from glassmine.learners.targets import Targets
 PROPOSALS = 30  # of each class, the commonest, are scored
 SHARPNESS = 4.0  # a lead of about a quarter of a degree is a clear one
 SWEEPS = 40
+
+
+class _Standing(NamedTuple):
+    """By row: the output of its own class, the greatest other one with its class, and the next."""
+
+    own: Array
+    rival: Array
+    leader: Ints
+    second: Array
 
 
 class RuleBase:
@@ -76,16 +86,21 @@ class RuleBase:
             pass
         self._sweep(price)
 
-    def _errors(self, trials: Array, rule: int, strengths: Array, outputs: Array) -> Array:
-        """The error if the rule had each row of ``trials`` as its strength."""
-        level, without = self.classes[rule], outputs.copy()
+    def _standing(self, outputs: Array) -> _Standing:
+        rows, others = np.arange(len(self.labels)), outputs.copy()
+        others[self.labels, rows] = 0
+        rival = others.max(axis=0)
+        leader = (others == rival).argmax(axis=0)
+        others[leader, rows] = 0
+        return _Standing(outputs[self.labels, rows], rival, leader, others.max(axis=0))
+
+    def _without(self, rule: int, strengths: Array, standing: _Standing) -> tuple[Array, Array, Array]:
+        """By row, were the rule gone: the output of its own class, the greatest other, and if it has the rule's."""
+        level = self.classes[rule]
         fellows = (self.classes == level) & (np.arange(len(self.classes)) != rule)
-        without[level] = strengths[fellows].max(axis=0, initial=0)
-        own, rival = self._own_and_rival(without)
-        mine = (self.labels == level).astype(np.float32)
-        return (
-            _wrongness(np.maximum(own, trials * mine), np.maximum(rival, trials * (1 - mine))) @ self.weights
-        )
+        left, mine = strengths[fellows].max(axis=0, initial=0), self.labels == level
+        rival = np.where(standing.leader == level, standing.second, standing.rival)
+        return np.where(mine, left, standing.own), np.maximum(rival, left * ~mine), mine
 
     def _sweep(self, price: float) -> None:
         """Each rule in turn makes its best move, dropping, changing or adding one term, until none gains."""
@@ -95,26 +110,37 @@ class RuleBase:
         moves = self.degrees[np.where(position == ANY, -1, position + self.first[variable])]
         strengths = self.strengths()
         outputs, resting = self.outputs(strengths), np.zeros(len(strengths), np.int64)
+        standing = self._standing(outputs)
         for _ in range(SWEEPS):
             for rule in np.flatnonzero(resting < 2).tolist():
                 checkpoint()
                 antecedent, level = self.antecedents[rule], self.classes[rule]
-                trials = np.minimum(_all_but_one(self.degrees[self.stacked(antecedent)])[variable], moves)
+                others = _all_but_one(self.degrees[self.stacked(antecedent)])
+                own, rival, mine = self._without(rule, strengths, standing)
+                rows = np.flatnonzero(
+                    others.max(axis=0) > np.where(mine, own, rival)
+                )  # that a move can affect
+                trials = np.minimum(others.take(rows, axis=1)[variable], moves.take(rows, axis=1))
+                own, rival = (
+                    np.maximum(own[rows], trials * mine[rows]),
+                    np.maximum(rival[rows], trials * ~mine[rows]),
+                )
                 terms = (
                     np.count_nonzero(antecedent != ANY) - (antecedent[variable] != ANY) + (position != ANY)
                 )
                 costs = np.where(
-                    terms > 0, self._errors(trials, rule, strengths, outputs) + price * terms, np.inf
+                    terms > 0, _wrongness(own, rival) @ self.weights[rows] + price * terms, np.inf
                 )
                 best = int(np.argmin(costs))
                 resting[rule] += 1
                 if costs[best] < costs[position == antecedent[variable]].min() - 1e-6:
                     antecedent[variable[best]], strengths[rule], resting[rule] = (
                         position[best],
-                        trials[best],
+                        np.minimum(others[variable[best]], moves[best]),
                         0,
                     )
                     outputs[level] = strengths[self.classes == level].max(axis=0)
+                    standing = self._standing(outputs)
 
     def renew(self, price: float, count: int) -> None:
         """A class with fewer than ``count`` rules gets one more, from the most typical of its wrong rows."""
@@ -137,14 +163,20 @@ class RuleBase:
     def _delete(self, price: float, most: int | None) -> bool:
         """Delete the rule that is missed least, if that gains or there are too many. A class keeps its last."""
         strengths = self.strengths()
-        outputs, silence = self.outputs(strengths), np.zeros((1, len(self.labels)), np.float32)
+        outputs = self.outputs(strengths)
         too_many = most is not None and len(strengths) > most
         spare = np.flatnonzero(np.bincount(self.classes)[self.classes] > 1)
         if not len(spare):
             if not too_many:
                 return False
             spare = np.arange(len(strengths))
-        errors = np.concatenate([self._errors(silence, rule, strengths, outputs) for rule in spare.tolist()])
+        standing = self._standing(outputs)
+        errors = np.array(
+            [
+                _wrongness(*self._without(rule, strengths, standing)[:2]) @ self.weights
+                for rule in spare.tolist()
+            ]
+        )
         costs = errors - price * (1 + np.count_nonzero(self.antecedents[spare] != ANY, axis=1))
         if costs.min() >= self.error(outputs) and not too_many:
             return False

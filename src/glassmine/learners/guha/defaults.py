@@ -162,7 +162,7 @@ def _walked(data: Dataset, task: Task, cedent: Cedent) -> Cedent:
     strata = math.prod(sum(_outcomes(data, data[name]) for name in side) / len(side) for side in sides)
     cost = walks * (counting_cost(data.n_rows, int(strata), data.weights is not None) + 40 + 6 * strata)
     budget = min(max(_BUDGET, _BUDGET_PER_ROW * data.n_rows), _LARGEST_BUDGET) * min(walks, 5)
-    sizes = [_categories(data, column) for column in columns]
+    sizes = data.each(lambda column: _categories(data, column), columns)
     shortest = int(task.procedure != "kl")
     plans = _PLANS if cedent.length is None else _PLANS[:4]
     for plan in plans:

@@ -14,7 +14,7 @@ from glassmine.base.arrays import Codes, Floats, Ints
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.words import exact, quoted
 from glassmine.data.bins import bin_codes, equal_frequency, roundest
-from glassmine.data.column import Column
+from glassmine.data.column import Column, Ranking
 from glassmine.data.dataset import Dataset
 from glassmine.data.roles import find_level
 from glassmine.data.schema import Field, value_of, value_text
@@ -162,7 +162,8 @@ def _cuts(field: Field, values: Floats, counts: Ints, bins: int) -> Floats:
     A value that fills several bins counts as one, so a column that is mostly zero keeps some for the rest.
     """
     weights = np.minimum(counts, counts.sum() / bins)
-    even = np.searchsorted(values, equal_frequency(Column(field, values), bins, weights), side="right")
+    distinct = Column.ranked(field, Ranking(np.arange(len(values), dtype=np.int32), values))
+    even = np.searchsorted(values, equal_frequency(distinct, bins, weights), side="right")
     running = np.cumsum(weights)
     above = np.unique([_natural_gap(values, running, gap, bins) for gap in even.tolist()])
     leeway = np.where(counts[above - 1] + counts[above] > 4, 0, len(values) // (20 * bins))
@@ -176,7 +177,7 @@ def _cuts(field: Field, values: Floats, counts: Ints, bins: int) -> Floats:
 
 def _natural_gap(values: Floats, running: Floats, gap: int, bins: int) -> int:
     """The gap below ``values[gap]``, unless one within half a bin is wider than all the others there together."""
-    if np.diff(running[: gap + 1], prepend=0)[-2:].max() > running[-1] / (2 * bins):
+    if np.diff(running[max(gap - 2, 0) : gap + 1], prepend=0)[-2:].max() > running[-1] / (2 * bins):
         return gap  # a frequent value keeps its own edge
     first, last = np.searchsorted(running, running[gap - 1] + np.array([-0.5, 0.5]) * running[-1] / bins)
     widths = np.diff(values[first : last + 1])

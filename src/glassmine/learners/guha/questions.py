@@ -109,7 +109,9 @@ class _Stratified(NamedTuple):
         if len(self.kinds) < len(kinds):
             places = np.unique(np.vstack([self.kinds, kinds]), axis=0, return_inverse=True)[1]
             own = merged[places.ravel()[: len(self.kinds)]]
-        walked = [self.rows.categories((role, name)) for name in self.rows.divisions[role]]
+        walked = self.rows.data.each(
+            lambda name: self.rows.categories((role, name)), self.rows.divisions[role]
+        )
         return Covers(walked, clause, own[self.strata], self.rows.data.weights, int(merged.max()) + 1)
 
 

@@ -172,13 +172,14 @@ def _cedent(data: Dataset, role: str, cedent: Cedent, walked: bool) -> tuple[Voc
     entries: dict[tuple[int, Literal], bool] = {}  # two attributes on one column may make the same literal
     classes: dict[str, tuple[str, str]] = {}
     for number, piece in enumerate(pieces):
-        for attribute in piece.literals:
+        made = data.each(lambda attribute: make_literals(scale(data, attribute), attribute), piece.literals)
+        for attribute, own_literals in zip(piece.literals, made, strict=True):
             name = attribute.attribute
             if attribute.equivalence is not None:
                 own = ("class", attribute.equivalence)
                 if classes.setdefault(name, own) != own:
                     raise GlassmineError(f"{quoted(name)} can be in only one `equivalence` class.")
-            for literal in make_literals(scale(data, attribute), attribute):
+            for literal in own_literals:
                 entries[number, literal] = entries.get((number, literal), False) or attribute.basic
     if not entries:
         raise GlassmineError(

@@ -4,6 +4,7 @@ The rate starts at the most that cannot overshoot on any row, and falls to 0.
 """
 
 import numpy as np
+from scipy import linalg
 
 from glassmine.base.arrays import Floats
 from glassmine.base.blas import serial_blas
@@ -16,6 +17,7 @@ from glassmine.learners.linear.regression import RegressionSettings
 from glassmine.learners.linear.units import Epochs, Units
 from glassmine.learners.method import Method
 
+NUDGE = 1e-9  # to the diagonal of the Gram matrix, which is singular on a wide table
 SETTLED = 0.01  # of the targets' variance: how far the squared error may end above the least
 
 
@@ -51,9 +53,10 @@ def fit(data: TrainingSet, settings: AdalineSettings) -> Linear:
 def _excess(units: Units, weights: Floats) -> float:
     """The squared error beyond that of least squares, as a share of the targets' variance."""
     gram, products = units.regression.gram, units.products()
-    apart = weights - np.linalg.lstsq(gram, products.T)[0].T
+    slopes = weights @ gram - products
+    factor = linalg.cho_factor(gram + NUDGE * gram.max() * np.eye(len(gram)))
     variance = np.sum(gram[0, 0] - products[:, 0] ** 2 / gram[0, 0])
-    return float(np.sum(apart @ gram * apart) / variance) if variance > 0 else 0.0
+    return float(np.sum(slopes.T * linalg.cho_solve(factor, slopes.T)) / variance) if variance > 0 else 0.0
 
 
 METHOD = Method(

@@ -19,7 +19,9 @@ from glassmine.learners.coding import Moments, target_moments
 from glassmine.learners.linear.design import Design, Part
 from glassmine.learners.linear.regression import Regression, RegressionSettings, Solution
 from glassmine.learners.method import Method
+from glassmine.learners.ridge import best_ridge
 
+RIDGES = np.logspace(-3, 4, 29)
 EXACT = 1e-24  # of the target's variance: residuals smaller than this are rounding
 
 
@@ -72,12 +74,9 @@ def _goodness(design: Design, squares: float, sd: float, df: float | None = None
 def _ridge(gram: Floats, products: Floats, rows: int) -> Floats:
     """The ridge solution for a target of mean 0 and variance 1. The intercept is not penalised."""
     means = gram[0, 1:] / gram[0, 0]
-    values, vectors = linalg.eigh(gram[1:, 1:] / gram[0, 0] - np.outer(means, means))
-    along = products[1:] / gram[0, 0] @ vectors
-    ridges = np.logspace(-3, 4, 29)[:, None]
-    squares = 1 - (along**2 * (values + 2 * ridges) / (values + ridges) ** 2).sum(axis=1)
-    freedom = rows - 1 - (values / (values + ridges)).sum(axis=1)
-    slopes = vectors @ (along / (values + ridges[np.argmin(squares / np.maximum(freedom, 1e-9) ** 2)]))
+    covariances = gram[1:, 1:] / gram[0, 0] - np.outer(means, means)
+    found = best_ridge(covariances, products[1:, None] / gram[0, 0], 1.0, rows - 1, RIDGES, caution=1.0)
+    slopes = found.coefficients[:, 0]
     return np.array([-means @ slopes, *slopes])
 
 

@@ -25,6 +25,7 @@ Epochs = Annotated[
 
 ROW_VISITS, CELL_VISITS = 4_000_000, 800_000_000  # of all units together, when the epochs are not set
 STRIDE = 20_000  # row visits in one call of a kernel
+REUSED = 32  # so many orders are varied enough to be repeated, and shuffling takes longer than learning
 CALIBRATION_ROWS = 10_000
 
 
@@ -63,11 +64,14 @@ class Units:
     def orders(self, epochs: int, rng: np.random.Generator) -> Iterator[tuple[int, Ints]]:
         """The rows' order in each epoch, several epochs at a time, with the number that came before."""
         rows, done = np.arange(self.data.n_rows), 0
+        orders = rows[None][:0]
         while done < epochs:
             checkpoint()
-            count = min(epochs - done, 1 + min(done, STRIDE // len(rows)))
-            yield done, rng.permuted(np.tile(rows, (count, 1)), axis=1)
-            done += count
+            if len(orders) < REUSED:
+                count = 1 + min(done, STRIDE // len(rows))
+                orders = rng.permuted(np.tile(rows, (count, 1)), axis=1)
+            yield done, orders[: epochs - done]
+            done += len(orders)
 
     def form(self, estimator: Estimator, weights: Floats) -> Linear:
         """``weights`` has a row for each unit."""

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from glassmine.base.arrays import Array, Floats, Ints
 from glassmine.base.errors import GlassmineError
+from glassmine.base.notices import note
 from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.ruleset_parsing import parse
@@ -18,6 +19,7 @@ from glassmine.learners.rules.covering import LeastCover
 from glassmine.learners.rules.genetic_kernels import Table, draw_rules
 from glassmine.learners.rules.grid import Grid, fine_cuts
 from glassmine.learners.rules.rows import Rows
+from glassmine.learners.targets import spread_rows
 from glassmine.logic.condition import AllOf, AnyOf, Condition, Formula, Interval, OneOf, conditions
 from glassmine.logic.rule import Rule
 
@@ -65,10 +67,13 @@ def mix_of(fitness: Measure | dict[Measure, float]) -> Floats:
 class Habitat:
     """The rows as the kernels see them, and the ``genes`` and ``heads`` of the rules to start from."""
 
-    def __init__(self, data: TrainingSet, settings: GeneticSettings) -> None:
+    def __init__(self, data: TrainingSet, settings: GeneticSettings, most_rows: float = np.inf) -> None:
         self.rng = np.random.default_rng(settings.random_state)
         self.from_rows = settings.start != "random"
         given = _starting_rules(data, settings)
+        if data.n_rows > most_rows:
+            note(f"The rules are bred on {most_rows:,} of the rows, and then counted on all.")
+            data = data.take(spread_rows(data, int(most_rows), self.rng))
         intervals = [c for rule in given for c in conditions(rule.antecedent) if isinstance(c, Interval)]
 
         def cuts(column: Column) -> Floats:

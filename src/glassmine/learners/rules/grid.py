@@ -107,7 +107,7 @@ class Grid:
 
     @classmethod
     def of(cls, data: TrainingSet, cuts: Callable[[Column], Floats], most: int = MOST_CATEGORIES) -> Grid:
-        return cls(scale_of(column, cuts, most) for column in data.inputs)
+        return cls(data.each(lambda column: scale_of(column, cuts, most), data.inputs))
 
     def span(self, column: int | np.intp) -> slice:
         return slice(self.offsets[column], self.offsets[column + 1])

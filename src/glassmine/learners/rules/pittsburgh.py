@@ -22,6 +22,7 @@ from glassmine.learners.rules.genetic_kernels import Lists, Pool, breed, settle
 from glassmine.learners.rules.rows import Rows
 
 LONGEST = 300  # rules in a list
+MOST_ROWS = 200_000  # on which lists are bred
 FIRST_LENGTH = 4
 DOUBT = 2  # imagined mistakes in a precision, so that one lucky row is not perfect
 POINTS = 200  # of the saved curves
@@ -124,7 +125,7 @@ def evolve(habitat: Habitat, settings: PittsburghSettings) -> tuple[Array, Ints,
 
 
 def fit(data: TrainingSet, settings: PittsburghSettings) -> RuleSet:
-    habitat = Habitat(data, settings)
+    habitat = Habitat(data, settings, MOST_ROWS)
     if not habitat.grid.size:
         return covering.explained(covering.decision_list(data, []))
     complexes, heads, course = evolve(habitat, settings)
@@ -133,7 +134,7 @@ def fit(data: TrainingSet, settings: PittsburghSettings) -> RuleSet:
     for i, cover in enumerate(rows.covers(complexes)):
         if complexes[i].all():
             default = heads[i]
-        elif rows.counts(cover[None], left).sum() >= covering.least_cover(data, settings.min_leaf):
+        elif rows.counts(cover[None], left).sum() >= covering.least_cover(rows.data, settings.min_leaf):
             kept.append(i)
             left = left & ~cover
     # Other measures than accuracy may want a rule to conclude a class that is a minority of its rows.

@@ -7,14 +7,13 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Codes, Floats, Ints
-from glassmine.base.threads import parallel_map, threads
 from glassmine.data.bins import equal_frequency, midpoints
 from glassmine.data.column import MISSING, Column
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.schema import Field
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import STOP, UNDECIDED, Splits, offsets
-from glassmine.learners.trees.inputs import MOST_BINS, SHARED_FROM, Inputs
+from glassmine.learners.trees.inputs import MOST_BINS, Inputs
 from glassmine.learners.trees.stock import Stock, stand_ins
 
 Bins = Annotated[int, Meta(ge=2, le=100, description="Most bins of a numeric input.")]
@@ -35,8 +34,7 @@ def binned_inputs(data: TrainingSet, bins: int, binning: Binning) -> tuple[Input
         return Column(field, lookup.take(codes)), cuts
 
     scales = _scales(data)
-    with threads(1 if data.n_rows < SHARED_FROM else None):
-        done = dict(zip(scales, parallel_map(binned, scales), strict=True))
+    done = dict(zip(scales, data.each(binned, scales), strict=True))
     columns = (done[i][0] if i in done else column for i, column in enumerate(data.inputs))
     return Inputs.of(data.with_inputs(columns)), {i: cuts for i, (_, cuts) in done.items()}
 

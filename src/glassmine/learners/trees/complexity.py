@@ -9,13 +9,12 @@ import numpy as np
 
 from glassmine.base.arrays import Floats, Ints
 from glassmine.base.progress import progress
-from glassmine.base.threads import parallel_map, thread_count, threads
+from glassmine.base.threads import SHARED_FROM, parallel_map, thread_count, threads
 from glassmine.forms.tree_routing import Router
 from glassmine.forms.tree_splits import SHARE, STOP
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.growth import Splitter, grow
-from glassmine.learners.trees.inputs import SHARED_FROM
 from glassmine.learners.trees.stock import Stock
 from glassmine.learners.trees.summed import Plot
 

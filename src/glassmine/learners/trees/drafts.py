@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
-from glassmine.base.errors import GlassmineError
+from glassmine.base.notices import note
 from glassmine.base.threads import checkpoint, parallel_map, thread_count
 from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
@@ -20,7 +20,8 @@ from glassmine.logic.condition import Condition, Formula, OneOf, all_of, conditi
 from glassmine.search.covers import Covers, words_for
 from glassmine.search.divisions import categorise
 
-MOST_BYTES = 2 << 30  # of bit strings
+MOST_BITS = 1 << 32  # at one for each row and node; the work grows with them too
+FEWEST_NODES = 500  # that are allowed on any number of rows
 SHARED_FROM = 1 << 22  # words to read that repay starting threads
 NO_RULE = "No rule of the tree saves enough errors to pay for its length."
 
@@ -56,6 +57,7 @@ class Paths:
     """A tree's conditions as bit strings over the training rows. A missing value fails a condition."""
 
     def __init__(self, tree: Tree, data: TrainingSet, weight: Floats, class_weight: Floats) -> None:
+        tree = _crown(tree, class_weight, max(MOST_BITS // data.n_rows, FEWEST_NODES))
         self.data, self.nodes = data, tree.nodes()
         self.label = np.array(data.target.cells)
         self.weight = weight * class_weight[self.label]
@@ -68,11 +70,6 @@ class Paths:
             self._paths[node.id, node.depth - 1] = number.setdefault(node.condition, len(number))
         self.conditions = [next(conditions(formula)) for formula in number]
         self._bounds = offsets(words_for(np.bincount(self.label)))
-        if len(number) * self._bounds[-1] * 8 > MOST_BYTES:
-            raise GlassmineError(
-                f"A tree of {tree.size:,} leaves on {data.n_rows:,} rows is too large to turn into rules. "
-                "Raise `min_leaf`, lower `confidence` or set `max_depth`."
-            )
         covers = Covers(
             list(categorise(data, self.conditions).values()),
             np.arange(len(number), dtype=np.int32),
@@ -136,6 +133,26 @@ class Paths:
                 present = np.bincount(column.cells.take(rows)).nonzero()[0]
                 found[i] = replace(condition, levels=tuple(column.field.levels[code] for code in present))
         return found
+
+
+def _crown(tree: Tree, class_weight: Floats, most: int) -> Tree:
+    """The tree with only as many of its heaviest splits as give ``most`` nodes. The root's always stays."""
+    if len(tree.parent) <= most:
+        return tree
+    weight = tree.counts @ class_weight
+    split = weight > np.sort(weight[tree.parent[1:]])[-most]
+    split[0] = True
+    kept = np.append(True, split[tree.parent[1:]])
+    nodes, number = np.flatnonzero(kept), np.append(np.cumsum(kept) - 1, -1)
+    note(f"The tree has {len(kept):,} nodes, so the rules are drawn from its {len(nodes):,} uppermost.")
+    return replace(
+        tree,
+        parent=number[tree.parent[nodes]],
+        splits=tree.splits.take(np.where(split[nodes], nodes, -1)),
+        counts=tree.counts[nodes],
+        values=tree.values[nodes],
+        statistics={},
+    )
 
 
 class Candidates(NamedTuple):

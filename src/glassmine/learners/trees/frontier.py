@@ -5,17 +5,21 @@ A *case* is a row with a weight. A row that is shared among branches becomes a c
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
+from glassmine.base.threads import SHARED_FROM, parallel_map, thread_count
 from glassmine.forms.tree_splits import UNDECIDED, Splits, offsets
 from glassmine.learners.trees import frontier_kernels, search_kernels, surrogate_kernels
 from glassmine.learners.trees.inputs import Inputs
 
 MOST_CELLS = 1 << 22  # in the tables of one frontier
 SPARE_CASES = 1 << 18  # that sharing of rows may add to a frontier
+BINNED_PER_RANKED = 8  # inputs that take as long to search
 NOT_COUNTED = np.empty((0, 2)), np.empty((0, 0, 0, 3))
 CRITERIA = {"gini": search_kernels.GINI, "entropy": search_kernels.ENTROPY, "twoing": search_kernels.TWOING}
 
@@ -84,10 +88,14 @@ class Frontier:
         bounds, width = offsets(sizes), len(inputs.ranked)
         order = np.empty(len(row) * width, np.uint64)
         cases = Cases(bounds[:-1], bounds[1:], row.astype(np.uint32), weight.astype(np.float64), order)
+
+        def sort(low: int, high: int, _: bool) -> None:
+            frontier_kernels.list_ranks(inputs.ranks, cases, low, high)
+            for first, end in pairwise((bounds * width).tolist()):
+                order[first:end].reshape(width, -1)[low:high].sort()
+
         if width:
-            frontier_kernels.list_ranks(inputs.ranks, cases)
-            for block in np.split(order, bounds[1:-1] * width):
-                block.reshape(width, -1).sort()
+            _by_inputs(sort, width, len(row))
         depth = np.zeros_like(sizes) if depth is None else depth
         return Frontier(inputs, cases, Frontier.totals_of(inputs, cases), depth, np.arange(len(sizes)))
 
@@ -138,8 +146,14 @@ class Frontier:
     def search(self, search: Search) -> Candidates:
         """The best binary splits. Of equal cuts the lowest wins."""
         found, numbers = Candidates.blank(self)
-        search_kernels.search(self.inputs, self.cases, self.totals, search, numbers, found.ways)
+        inputs = self.inputs
+        work = partial(search_kernels.search, inputs, self.cases, self.totals, search, numbers, found.ways)
+        self.by_inputs(work, len(inputs.binned) if search.subsets else inputs.n_ordered)
         return found
+
+    def by_inputs(self, work: Callable[[int, int, bool], None], binned: int) -> None:
+        """Call ``work`` with ranges of the ranked inputs, and with whether to do the ``binned`` ones too."""
+        _by_inputs(work, len(self.inputs.ranked), int(self.sizes.sum()), binned / BINNED_PER_RANKED)
 
     def lacks_levels(self, found: Candidates, chosen: Ints) -> Flags:
         """Whether each node's candidate on the input ``chosen[node]`` leaves some level without a branch."""
@@ -203,7 +217,17 @@ class Division(NamedTuple):
         """The children that are to grow on, with their cases in order."""
         children, width = self.children, len(self.children.inputs.ranked)
         cases = children.cases._replace(order=np.empty(len(children.cases.row) * width, np.uint64))
-        frontier_kernels.carry_order(
-            self.parents.cases, cases, width, self.first_child, self.way, self.moved, growing
+        dealt = self.parents.cases, cases, width, self.first_child, self.way, self.moved, growing
+        _by_inputs(
+            lambda low, high, _: frontier_kernels.carry_order(*dealt, low, high), width, len(cases.row)
         )
         return replace(children, cases=cases).take(growing.nonzero()[0])
+
+
+def _by_inputs(work: Callable[[int, int, bool], None], ranked: int, cases: int, rest: float = 0) -> None:
+    """Share out ranges of the ranked inputs. The last, which is told so, has as much as ``rest`` more to do."""
+    if cases < SHARED_FROM or (parts := min(thread_count(), ranked)) < 2:
+        work(0, ranked, True)
+        return
+    ends = [min(round((ranked + rest) * part / parts), ranked) for part in range(parts + 1)]
+    parallel_map(lambda part: work(ends[part], ends[part + 1], part == parts - 1), range(parts))

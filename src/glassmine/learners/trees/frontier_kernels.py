@@ -18,15 +18,14 @@ ONE = uint64(1)
 
 
 @kernel
-def list_ranks(ranks: Array, cases: Cases) -> None:
-    """Fill ``cases.order``, not yet sorted."""
-    at = 0
+def list_ranks(ranks: Array, cases: Cases, low: int, high: int) -> None:
+    """Fill ``cases.order`` for a range of the ranked inputs, not yet sorted."""
     for node in range(len(cases.first)):
         rows = cases.row[cases.first[node] : cases.end[node]]
-        for j in range(len(ranks)):
+        for j in range(low, high):
+            at = cases.first[node] * len(ranks) + j * len(rows)
             for i in range(len(rows)):
                 cases.order[uint64(at + i)] = uint64(ranks[j, rows[i]]) << HALF | uint64(i)
-            at += len(rows)
 
 
 @kernel
@@ -206,8 +205,10 @@ def carry_order(
     way: Codes,
     moved: Array,
     growing: Flags,
+    low: int,
+    high: int,
 ) -> None:
-    """Partition each parent's sorted lists among its children. That is stable, so they stay sorted."""
+    """Partition a range of each parent's sorted lists among its children. That is stable, so they stay sorted."""
     cursor, out = np.empty(len(growing), np.int64), children.order
     for node in range(len(parents.first)):
         first, size = parents.first[node], parents.end[node] - parents.first[node]
@@ -216,12 +217,14 @@ def carry_order(
         needed, plain = False, end - eldest == 2
         for child in range(eldest, end):
             needed |= growing[child]
-            cursor[child] = children.first[child] * width
+            cursor[child] = children.first[child] * width + low * (
+                children.end[child] - children.first[child]
+            )
         if not needed:
             continue
         for i in range(size):
             plain &= ways[i] >= 0
-        entries = parents.order[first * width : (first + size) * width]
+        entries = parents.order[first * width + low * size : first * width + high * size]
         if plain:  # two branches, and every case in one of them: no jump depends on the data
             left, right = uint64(cursor[eldest]), uint64(cursor[eldest + 1])
             for i in range(len(entries)):

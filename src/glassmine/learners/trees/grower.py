@@ -72,8 +72,9 @@ class Grower:
         )
         cuts = np.flatnonzero(tree.cuts())
         column = splits.column[np.searchsorted(splits.first_key, cuts, side="right") - 1]
-        for i in np.unique(column).tolist():
-            values, own = self._values(i), cuts[column == i]
+        used = np.unique(column).tolist()
+        for i, values in zip(used, self.data.each(self._values, used), strict=True):
+            own = cuts[column == i]
             splits.key[own] = values[np.searchsorted(values, splits.key[own], side="right") - 1]
         return tree
 

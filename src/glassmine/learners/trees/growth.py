@@ -7,13 +7,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
-from glassmine.base.threads import checkpoint, parallel_map, thread_count
+from glassmine.base.threads import SHARED_FROM, checkpoint, parallel_map, thread_count
 from glassmine.forms.tree_splits import Splits
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
-from glassmine.learners.trees.inputs import SHARED_FROM
 
-EVEN_ENOUGH = 1.25  # the largest thread's part of a frontier, over an equal part
+EVEN_ENOUGH = 1.25  # the largest part of a frontier, over a thread's share
+EVEN_WITH_SPARES = 0.6
+PART = 100_000  # cases that are worth a part of their own
 
 
 class Choice(NamedTuple):
@@ -111,7 +112,7 @@ class _Growth:
 
 
 def _for_threads(frontier: Frontier) -> list[Ints]:
-    """The nodes dealt evenly to the threads, or nothing while there are too few or they are too uneven."""
+    """The nodes in parts for the threads, or nothing while they are too uneven; threads then share the inputs."""
     sizes = frontier.sizes
     if (
         not frontier.in_memory
@@ -120,13 +121,15 @@ def _for_threads(frontier: Frontier) -> list[Ints]:
         or (workers := thread_count()) == 1
     ):
         return []
-    loads, owner = np.zeros(workers), np.empty(len(sizes), np.int64)
+    # Subtrees differ in depth, so a large frontier makes spare parts for the threads that finish early.
+    parts = workers * min(max(int(sizes.sum()) // (workers * PART), 1), 4)
+    loads, owner = np.zeros(parts), np.empty(len(sizes), np.int64)
     for node in np.argsort(-sizes):
         owner[node] = np.argmin(loads)
         loads[owner[node]] += sizes[node]
-    if loads.max() > EVEN_ENOUGH * loads.mean() and len(sizes) < 8 * workers:
+    if loads.max() > (EVEN_ENOUGH if parts == workers else EVEN_WITH_SPARES) * loads.sum() / workers:
         return []
-    return [np.flatnonzero(owner == worker) for worker in range(workers)]
+    return [np.flatnonzero(owner == part) for part in np.argsort(-loads)]
 
 
 def settle_cuts(

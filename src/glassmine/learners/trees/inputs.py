@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
-from glassmine.base.threads import parallel_map, threads
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.partitioned import NeedsRows
 from glassmine.forms.tree import copy_cells
 from glassmine.forms.tree_splits import offsets
 
+TURNED = 30_000  # rows of bins that are turned from columns into rows at once, in the cache
 MOST_BINS = 128  # an ordered input with more distinct values is cheaper to keep sorted than to count
-SHARED_FROM = 50_000  # rows or cases that repay starting threads
 
 
 class Inputs(NamedTuple):
@@ -47,8 +46,7 @@ class Inputs(NamedTuple):
             codes, distinct = data.inputs[i].rank()
             return codes, distinct if nominal[i] or len(distinct) <= MOST_BINS else None
 
-        with threads(1 if data.n_rows < SHARED_FROM else None):
-            codes, values = zip(*parallel_map(encode, range(len(nominal))), strict=True)
+        codes, values = zip(*data.each(encode, range(len(nominal))), strict=True)
         return Inputs.laid_out(data, codes, values)
 
     @staticmethod
@@ -59,12 +57,20 @@ class Inputs(NamedTuple):
         binned = sorted((i for i, v in enumerate(values) if v is not None), key=nominal.__getitem__)
         first_bin = offsets(np.array([len(values[i]) + 1 for i in binned], dtype=np.int64))
         bins = np.empty((len(binned), data.n_rows), np.uint16 if first_bin[-1] < 2**16 else np.uint32)
-        for line, i, first in zip(bins, binned, first_bin.tolist(), strict=False):
-            np.add(codes[i], first + 1, out=line, casting="unsafe")
         cells, place = np.empty((len(ranked), data.n_rows)), np.empty(len(nominal), np.int64)
-        for line, i in zip(cells, ranked, strict=True):
-            copy_cells(data.inputs[i].cells, line)
+        ranks, by_row = np.empty(cells.shape, np.int32), np.empty(bins.shape[::-1], bins.dtype)
         place[ranked], place[binned] = np.arange(len(ranked)), ~np.arange(len(binned))
+
+        def fill(i: int) -> None:
+            if (j := int(place[i])) < 0:
+                np.add(codes[i], int(first_bin[~j]) + 1, out=bins[~j], casting="unsafe")
+            else:
+                ranks[j] = codes[i]
+                copy_cells(data.inputs[i].cells, cells[j])
+
+        data.each(fill, range(len(nominal)))
+        blocks = (slice(at, at + TURNED) for at in range(0, data.n_rows, TURNED))
+        data.each(lambda rows: np.copyto(by_row[rows], bins[:, rows].T), blocks)
         regression, target = data.schema.regression, data.target.cells
         return Inputs(
             nominal=nominal,
@@ -72,12 +78,12 @@ class Inputs(NamedTuple):
             first_slot=offsets(np.where(nominal, [len(c.field.levels) for c in data.inputs], 2)),
             binned=np.array(binned, dtype=np.int64),
             n_ordered=len(binned) - int(nominal.sum()),
-            bins=np.ascontiguousarray(bins.T),
+            bins=by_row,
             first_bin=first_bin,
             bin_value=np.concatenate([[], *(part for i in binned for part in ([np.nan], values[i]))]),
             ranked=np.array(ranked, dtype=np.int64),
             cells=cells,
-            ranks=np.array([codes[i] for i in ranked], np.int32).reshape(cells.shape).view(np.uint32),
+            ranks=ranks.view(np.uint32),
             n_classes=len(data.schema.classes),
             label=np.array(target[: 0 if regression else None], dtype=np.uint32),
             value=np.array(target[: None if regression else 0], dtype=np.float64),

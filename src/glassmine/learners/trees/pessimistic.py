@@ -83,6 +83,7 @@ class Walk(NamedTuple):
     asked: Ints  # the set that it waits to have divided, or -1
     share: Floats
     heavy: Flags
+    in_order: Flags  # whether its rows still lie by branch, as where none was shared on the way
     pooled: Floats  # the estimate for a node's light branches
     counts: Floats  # [node, class], with one more line for scratch
 
@@ -139,13 +140,11 @@ def prune(
     if ledger is None:
         forest.totals[0] = np.bincount(inputs.label[rows], weight[rows], inputs.n_classes)
     verdicts = Verdicts(np.array([kernels.NEW]), np.array([splitter is not None]), np.zeros(1))
+    walk = None
     while forest.arity[0] and verdicts.state[0] != kernels.SETTLED:
         checkpoint()
         size = len(forest.arity)
-        verdicts, walk = (
-            verdicts.extended(size),
-            _walk(rows.astype(np.uint32), weight, size, inputs.n_classes),
-        )
+        verdicts, walk = verdicts.extended(size), _walk(rows, weight, size, inputs.n_classes, walk)
         orders = Orders(
             np.empty(size, np.int64), np.empty(size, np.int64), np.empty(n_rows, np.uint32), np.empty(n_rows)
         )
@@ -170,16 +169,21 @@ def prune(
     return forest
 
 
-def _walk(rows: Array, weight: Floats, size: int, n_classes: int) -> Walk:
+def _walk(rows: Ints, weight: Floats, size: int, n_classes: int, last: Walk | None) -> Walk:
+    """It keeps what the ``last`` walk knew of how rows divide."""
+    rows = rows.astype(np.uint32) if last is None else last.rows
     by_row: list[Array] = [rows, weight.copy(), np.empty(len(rows), np.int64), np.empty_like(rows)]
     by_node: list[Array] = [
         *np.zeros((9, size), np.int64),
         np.full(size, -1),
         np.zeros(size),
-        np.zeros(size, np.bool_),
+        *np.zeros((2, size), np.bool_),
         np.zeros(size),
     ]
-    return Walk(*[*by_row, *by_node, np.zeros((size + 1, n_classes))])
+    walk = Walk(*[*by_row, *by_node, np.zeros((size + 1, n_classes))])
+    for name in () if last is None else ("size", "share", "heavy", "in_order", "pooled"):
+        getattr(walk, name)[: len(getattr(last, name))] = getattr(last, name)
+    return walk
 
 
 def prune_globally(forest: Forest, estimator: Estimator, n_rows: int, keep_root: bool) -> None:

@@ -42,9 +42,14 @@ def prune(p: Pruning, keep_root: bool, orders: Orders) -> int:
     node, arriving = int64(0), True
     walk.parent[0], walk.high[0] = -1, len(walk.rows)
     while node >= 0:
-        if arriving and not _divide(p, node, 0.0):
+        if arriving and state[node] == WAITING and walk.in_order[node]:
+            walk.at[node], walk.branch[node] = walk.low[node], p.first_child[node]
+        elif arriving and not _divide(p, node, 0.0):
             node, arriving = walk.parent[node], False
             continue
+        elif arriving:
+            unshared = len(walk.rows) > 0 and walk.shared[node] == 0
+            walk.in_order[node] = unshared and (node == 0 or walk.in_order[walk.parent[node]])
         if arriving and state[node] == NEW:
             _recount(p, node)
         child = _next_branch(p, node, False)
@@ -57,7 +62,7 @@ def prune(p: Pruning, keep_root: bool, orders: Orders) -> int:
         if as_tree < np.inf and (node > 0 or not keep_root):
             as_leaf, branch = _estimate(p.estimator, p.totals, node), _raisable(p, node)
         if branch >= 0:
-            as_branch = _as_raised(p, node, branch, as_tree + MARGIN)
+            as_branch, walk.in_order[node] = _as_raised(p, node, branch, as_tree + MARGIN), False
         arriving, size = False, walk.high[node] - walk.low[node]
         if as_tree == np.inf or np.isnan(as_branch):
             state[node] = WAITING
@@ -244,8 +249,10 @@ def _sort_rows(p: Pruning, node: int, kept: float) -> None:
             counts[child, c], walk.size[child] = kept * p.totals[child, c], 0
     first, n_keys = first_key[test], first_key[test + 1] - first_key[test]
     exact, otherwise, shared = inputs.nominal[column], unlisted[p.split[node]], 0
+    binned = inputs.place[column] < 0
     for i in range(len(rows)):
-        prefetch(inputs.bins, rows[min(i + AHEAD, len(rows) - 1)])
+        if binned:
+            prefetch(inputs.bins, rows[min(i + AHEAD, len(rows) - 1)])
         row, value, child = rows[i], _cell(inputs, column, rows[i]), spare
         if np.isnan(value):
             shared += 1

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Meta
 
 from glassmine.base.arrays import Flags, Floats, Ints
-from glassmine.base.threads import parallel_map
+from glassmine.base.threads import SHARED_FROM, parallel_map
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.learners.coding import mean_weight
@@ -23,7 +23,6 @@ from glassmine.learners.trees import quest_summed
 from glassmine.learners.trees.chaid_kernels import log_tails
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
-from glassmine.learners.trees.inputs import SHARED_FROM
 from glassmine.learners.trees.pruned import BinarySettings, PrunedSplitter, fit_pruned
 from glassmine.learners.trees.significance import Level, SizesFirst, case_weight, note_counts
 from glassmine.learners.trees.softening import Softened
@@ -66,7 +65,8 @@ class QuestSplitter(PrunedSplitter[QuestSettings]):
         if isinstance(frontier, SummedFrontier):
             quest_summed.test_inputs(frontier, unit, found[:3])
         else:
-            kernels.test_inputs(frontier.inputs, frontier.cases, unit, found[:3])
+            work = partial(kernels.test_inputs, frontier.inputs, frontier.cases, unit, found[:3])
+            frontier.by_inputs(work, len(frontier.inputs.binned))
         log_tails(*found.reshape(4, -1))
         found[3] += np.log([len(nominal), 2 * len(nominal) - int(nominal.sum())])[:, None, None]
         return Tests(*found)

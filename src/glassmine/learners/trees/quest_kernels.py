@@ -139,8 +139,13 @@ def _pearson(table: Floats, first: int, end: int, mass: Floats, by_class: Floats
 
 
 @kernel
-def test_inputs(inputs: Inputs, cases: Cases, unit: float, tests: Floats) -> None:
-    """Fill ``tests[field, round, node, input]``. Nominal inputs have a chi-square, and no second round."""
+def test_inputs(
+    inputs: Inputs, cases: Cases, unit: float, tests: Floats, low: int, high: int, binned: bool
+) -> None:
+    """Fill ``tests[field, round, node, input]`` for a range of the ranked inputs, and perhaps the ``binned``.
+
+    Nominal inputs have a chi-square, and no second round.
+    """
     k, n_bins, room = inputs.n_classes, inputs.first_bin[-1], 0
     for node in range(len(cases.first)):
         room = max(room, cases.end[node] - cases.first[node], n_bins * k)
@@ -165,7 +170,7 @@ def test_inputs(inputs: Inputs, cases: Cases, unit: float, tests: Floats) -> Non
             prefetch(inputs.bins, rows[min(i + AHEAD, len(rows) - 1)])
             classes[i] = own = inputs.label[rows[i]]
             ends[own] += 1
-            for j in range(len(inputs.binned)):
+            for j in range(binned * len(inputs.binned)):
                 table[inputs.bins[rows[i], j], own] += weights[i]
         n_present = before = 0
         for c in range(k):
@@ -178,6 +183,8 @@ def test_inputs(inputs: Inputs, cases: Cases, unit: float, tests: Floats) -> Non
 
         for column in range(len(inputs.place)):
             j, n = inputs.place[column], int64(0)
+            if not (low <= j < high if j >= 0 else binned):
+                continue
             if inputs.nominal[column]:
                 statistic, df = _pearson(
                     table, inputs.first_bin[~j] + 1, inputs.first_bin[~j + 1], mass, by_class

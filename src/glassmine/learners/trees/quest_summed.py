@@ -43,7 +43,7 @@ def _alone(frontier: SummedFrontier) -> Iterator[tuple[int, slice, Inputs, Cases
 def test_inputs(frontier: SummedFrontier, unit: float, tests: Floats) -> None:
     for column, _, inputs, cases in _alone(frontier):
         own = np.zeros((*tests.shape[:-1], 1))
-        kernels.test_inputs(inputs, cases, unit, own)
+        kernels.test_inputs(inputs, cases, unit, own, 0, len(inputs.ranked), True)
         tests[..., column] = own[..., 0]
 
 

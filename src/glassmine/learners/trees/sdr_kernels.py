@@ -20,6 +20,7 @@ TIE = 1e-7  # per unit of weight; the root of a sum of squares keeps only half o
 SLACK = 1e-9  # rounding in a sum of weights never makes a side too small
 HALF, POSITION = uint64(32), uint64(2**32 - 1)
 NO_RANK = POSITION
+FAR = 30_000  # cases whose sums no longer stay in the cache
 AHEAD = 24  # a node's rows lie far apart, so they are fetched this many before they are counted
 
 
@@ -40,6 +41,8 @@ def _scan(entries: Array, sums: Floats, whole: tuple[float, float, float], least
     start = bar = _spread(weight, total, squares)
     at, w, t, s = int64(0), 0.0, 0.0, 0.0
     for i in range(uint64(max(end - 1, 0))):
+        if end > FAR:
+            prefetch(sums, entries[min(int64(i) + AHEAD, end - 1)] & POSITION)
         case = entries[i] & POSITION
         w, t, s = w + sums[case, 0], t + sums[case, 1], s + sums[case, 2]
         # The sum of two roots is compared without taking them.
@@ -122,10 +125,14 @@ def search(
     min_leaf: float,
     found: Floats,
     ways: Codes,
+    lowest: int,
+    beyond: int,
+    binned: bool,
 ) -> None:
     """Fill ``found[field, node, input]`` and ``ways``. The gain is the reduction times the node's weight.
 
-    ``tables`` is empty, or has the frontier's own in place of its cases.
+    It does a range of the ranked inputs, and perhaps the ``binned``. ``tables`` is empty, or has the
+    frontier's own in place of its cases.
     """
     longest, width, least = 0, len(inputs.ranked), min_leaf * (1 - SLACK)
     for node in range(len(totals)):
@@ -143,7 +150,7 @@ def search(
             prefetch(inputs.bins, rows[min(i + AHEAD, len(rows) - 1)])
             w, y = weights[i], (inputs.value[rows[i]] - totals[node, 1]) / sd
             sums[i, 0], sums[i, 1], sums[i, 2] = w, w * y, w * y * y
-            for j in range(len(inputs.binned)):
+            for j in range(binned * len(inputs.binned)):
                 own = inputs.bins[rows[i], j]
                 table[own, 0] += w
                 table[own, 1] += w * y
@@ -152,6 +159,8 @@ def search(
 
         for column in range(len(inputs.place)):
             j, slot = inputs.place[column], inputs.first_slot[column]
+            if not (lowest <= j < beyond if j >= 0 else binned):
+                continue
             if inputs.nominal[column]:
                 origin, stop = inputs.first_bin[~j] + 1, inputs.first_bin[~j + 1]
                 found[GAIN, node, column] = sd * _part_levels(table, origin, stop, least, ways[node], slot)

@@ -4,6 +4,7 @@ Departures: levels too rare for a leaf share a branch, a row that lacks the inpu
 as in C4.5, and the tree is pruned as CART's is.
 """
 
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -51,9 +52,9 @@ class SdrSplitter(PrunedSplitter[SdrSettings]):
     def candidates(self, frontier: Frontier) -> Candidates:
         (found, numbers), least = Candidates.blank(frontier), self.settings.min_leaf * self.ground.mean_weight
         tables = np.empty((0, 0, 3)) if frontier.in_memory else frontier.tables(np.empty(0))
-        sdr_kernels.search(
-            frontier.inputs, frontier.cases, frontier.totals, tables, least, numbers, found.ways
-        )
+        inputs, cases = frontier.inputs, frontier.cases
+        work = partial(sdr_kernels.search, inputs, cases, frontier.totals, tables, least, numbers, found.ways)
+        frontier.by_inputs(work, len(inputs.binned))
         return found
 
     def choose(self, frontier: Frontier) -> Choice:

@@ -23,6 +23,7 @@ LARGEST_SHARE = 25.0
 MOST_ENUMERATED = 12  # levels whose every subset is tried
 HALF, POSITION = uint64(32), uint64(2**32 - 1)
 NO_RANK = POSITION
+FAR = 50_000  # cases whose weights no longer stay in the cache
 AHEAD = 24  # a node's rows lie far apart, so they are fetched this many before they are counted
 XLOGX = np.arange(2048) * np.log(np.maximum(np.arange(2048), 1))  # most counts are small whole numbers
 
@@ -101,9 +102,19 @@ def tabulate(
 
 
 @kernel
-def search(inputs: Inputs, cases: Cases, totals: Floats, rule: Search, found: Floats, ways: Codes) -> None:
-    """Fill ``found[field, node, input]`` and ``ways``."""
-    stop, width = len(inputs.binned) if rule.subsets else inputs.n_ordered, len(inputs.ranked)
+def search(
+    inputs: Inputs,
+    cases: Cases,
+    totals: Floats,
+    rule: Search,
+    found: Floats,
+    ways: Codes,
+    low: int,
+    high: int,
+    binned: bool,
+) -> None:
+    """Fill ``found[field, node, input]`` and ``ways`` for a range of the ranked inputs, and perhaps the ``binned``."""
+    stop, width = binned * (len(inputs.binned) if rule.subsets else inputs.n_ordered), len(inputs.ranked)
     work = _work(_longest(cases.first, cases.end), inputs.first_bin[stop], max(inputs.n_classes, 2))
     criterion = rule.criterion if inputs.n_classes else GINI
     for node in range(len(totals)):
@@ -115,13 +126,14 @@ def search(inputs: Inputs, cases: Cases, totals: Floats, rule: Search, found: Fl
             k, unit = 2, _read_numbers(inputs.value, rows, weight, totals[node], work)
         if k < 2 or not unit > 0:
             continue
-        _search_ranked(
-            inputs, rows, cases.order[first * width : end * width], k, criterion, rule, work, best, ways[node]
-        )
-        counted = _count_node(inputs, rows, k, stop, rule.by_rows, work)
+        for j in range(low, high):
+            entries = cases.order[first * width + j * len(rows) :][: len(rows)]
+            _search_ranked(inputs, j, rows, entries, k, criterion, rule, work, best, ways[node])
+            best[GAIN, inputs.ranked[j]] *= unit
+        counted = stop > 0 and _count_node(inputs, rows, k, stop, rule.by_rows, work)
         _search_binned(inputs, stop, counted, k, criterion, rule, work, best, ways[node])
-        for column in range(len(inputs.nominal)):
-            best[GAIN, column] *= unit
+        for j in range(stop):
+            best[GAIN, inputs.binned[j]] *= unit
 
 
 @kernel
@@ -237,8 +249,9 @@ def _count_node(inputs: Inputs, rows: Array, k: int, stop: int, by_rows: bool, w
 @inlined
 def _search_ranked(
     inputs: Inputs,
+    j: int,
     rows: Array,
-    order: Array,
+    entries: Array,
     k: int,
     criterion: int,
     rule: Search,
@@ -246,31 +259,29 @@ def _search_ranked(
     best: Floats,
     ways: Codes,
 ) -> None:
-    known, pairs = work.known, work.pairs
-    for j in range(len(inputs.ranked)):
-        column, entries = inputs.ranked[j], order[j * len(rows) : (j + 1) * len(rows)]
-        filled, total = len(rows), 0.0
-        for c in range(k):
-            known[c] = work.whole[c]
-        while filled and entries[filled - 1] >> HALF == NO_RANK:
-            filled -= 1
-            case = int64(entries[filled] & POSITION)
-            second = pairs[2 * case + 1] if k == 2 else 0.0
-            known[0 if k == 2 else work.label[case]] -= pairs[2 * case] - second
-            known[1] -= second
-        for c in range(k):
-            total += known[c]
-        start, end = _admissible(entries, filled, pairs, _least(rule, column, total), rule.by_rows)
-        if k == 2 and criterion != TWOING:
-            cut = _scan_two_classes(entries, start, end, pairs, known[1], total, criterion)
-        else:
-            cut = _scan_classes(entries, start, end, work, k, total, criterion)
-        if cut[0] > 0:
-            cells = inputs.cells[j]
-            low, high = cells[rows[entries[cut[1]] & POSITION]], cells[rows[entries[cut[1] + 1] & POSITION]]
-            span = cells[rows[entries[filled - 1] & POSITION]] - cells[rows[entries[0] & POSITION]]
-            _record(best, column, cut, low, high, total, span)
-            ways[inputs.first_slot[column]], ways[inputs.first_slot[column] + 1] = 0, 1
+    known, pairs, column = work.known, work.pairs, inputs.ranked[j]
+    filled, total = len(rows), 0.0
+    for c in range(k):
+        known[c] = work.whole[c]
+    while filled and entries[filled - 1] >> HALF == NO_RANK:
+        filled -= 1
+        case = int64(entries[filled] & POSITION)
+        second = pairs[2 * case + 1] if k == 2 else 0.0
+        known[0 if k == 2 else work.label[case]] -= pairs[2 * case] - second
+        known[1] -= second
+    for c in range(k):
+        total += known[c]
+    start, end = _admissible(entries, filled, pairs, _least(rule, column, total), rule.by_rows)
+    if k == 2 and criterion != TWOING:
+        cut = _scan_two_classes(entries, start, end, pairs, known[1], total, criterion)
+    else:
+        cut = _scan_classes(entries, start, end, work, k, total, criterion)
+    if cut[0] > 0:
+        cells = inputs.cells[j]
+        low, high = cells[rows[entries[cut[1]] & POSITION]], cells[rows[entries[cut[1] + 1] & POSITION]]
+        span = cells[rows[entries[filled - 1] & POSITION]] - cells[rows[entries[0] & POSITION]]
+        _record(best, column, cut, low, high, total, span)
+        ways[inputs.first_slot[column]], ways[inputs.first_slot[column] + 1] = 0, 1
 
 
 @inlined
@@ -430,16 +441,34 @@ def _scan_classes(
     best, at, weight, cuts, below = 0.0, 0, 0.0, 0, 0.0
     for c in range(k):
         left[c] = 0.0
+    screened = criterion == ENTROPY and (total >= len(XLOGX) or total != int64(total))  # logarithms cost
     for i in range(end):
+        if end > FAR:
+            ahead = int64(entries[min(i + AHEAD, end)] & POSITION)
+            prefetch(label, ahead)
+            prefetch(pairs, 2 * ahead)
         case = int64(entries[i] & POSITION)
         left[label[case]] += pairs[2 * case]
         below += pairs[2 * case]
         if i >= start and entries[i] ^ entries[i + 1] > POSITION:
             cuts += 1
+            if screened and _entropy_bound(left, known, k, below, total) < best:
+                continue
             gain = _purity(left, known, k, below, total, criterion) - base
             if gain > best + TIE * total:
                 best, at, weight = gain, i, below
     return best, at, weight, cuts
+
+
+@inlined
+def _entropy_bound(left: Floats, known: Floats, k: int, below: float, total: float) -> float:
+    """What no cut gains more than: a count x adds at most (x - e)² / 2 min(x, e), where e was expected."""
+    share, bound = below / total, 0.0
+    for c in range(k):
+        expected = known[c] * share
+        one, other = min(left[c], expected), max(known[c] - max(left[c], expected), 0.0)
+        bound += (left[c] - expected) ** 2 * (one + other) / (one * other)
+    return bound / 2
 
 
 @inlined

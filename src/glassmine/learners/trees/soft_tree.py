@@ -27,13 +27,14 @@ from glassmine.forms.coding import Coder, Coding
 from glassmine.forms.tree_gates import GatedTree, deviations, second_children
 from glassmine.learners.coding import UNSCALED, MaxLevels, Moments, learn_coding, moments
 from glassmine.learners.method import MaxDepth, MaxRules, Method, MinLeaf, MinSplit
+from glassmine.learners.targets import spread_rows
 from glassmine.learners.trees import cart
 from glassmine.learners.trees.settings import Limits, TreeSettings
 from glassmine.learners.trees.soft_gates import Rows, Shape, fitted
 from glassmine.learners.trees.softening import agreement
 
 HELD_OUT = 3  # one row in so many
-MOST_GROWING = 15_000  # rows that decide the shape; the last fit has all
+MOST_GROWING, MOST_POLISHING = 15_000, 100_000  # rows that decide the shape, and those of the last fit
 TRIAL_STEPS, JOINT_STEPS, LAST_STEPS = 30, 60, 150
 ERRORS = 0.5  # standard errors by which a split must lower the held-out loss
 LEAST_GAIN = 0.001  # and the share of the root's loss
@@ -180,7 +181,11 @@ def fit(data: TrainingSet, settings: SoftSettings) -> GatedTree:
                 (dataclasses.replace(grower, sparsity=s) for s in SPARSITIES), key=_Grower.first_loss
             )
         shape, sparsity = grower.grow(), grower.sparsity
-    shape = _polished(shape, rows, _lasso(sparsity, rows), _at_root(shape, barred), coding)
+    last, shaping = rows, np.flatnonzero(~held)
+    if data.n_rows > MOST_POLISHING:
+        chosen = spread_rows(data, MOST_POLISHING, rng)
+        last, shaping = rows.take(chosen), chosen[~held[chosen]]
+    shape = _polished(shape, last, _lasso(sparsity, last), _at_root(shape, barred), coding)
     if limits.forced and not shape.gates[:1, 1:].any():
         raise GlassmineError(
             f"No gate on {quoted(settings.first_split)} separates the target within the limits on the tree's size. "
@@ -188,7 +193,7 @@ def fit(data: TrainingSet, settings: SoftSettings) -> GatedTree:
         )
     tree = _form(data, coding, shape, rows, scale)
     if tree.size > 1:
-        return _imitated(tree, data, np.flatnonzero(~held), testing)
+        return _imitated(tree, data, shaping, testing)
     if settings.max_depth == 0 or settings.max_rules == 1:
         why = "`max_depth` or `max_rules` allows no more"
     else:
@@ -211,7 +216,7 @@ def _at_root(shape: Shape, barred: Flags) -> Flags:
 
 
 def _polished(shape: Shape, rows: Rows, lasso: float, barred: Flags, coding: Coding) -> Shape:
-    """Fitted to all rows, and again without the terms that hardly move their gates."""
+    """Fitted once more, and again without the terms that hardly move their gates."""
     shape = fitted(shape, rows, lasso, barred, LAST_STEPS)[0]
     pulls = np.abs(shape.gates[:, 1:]) * deviations(coding)
     slight = pulls <= SLIGHT * np.linalg.norm(pulls, axis=1, keepdims=True) * (lasso > 0)
@@ -278,15 +283,13 @@ def _form(data: TrainingSet, coding: Coding, shape: Shape, rows: Rows, scale: Mo
 
 def _imitated(tree: GatedTree, data: TrainingSet, shaping: Ints, testing: Ints) -> GatedTree:
     """With a hard tree that is grown on its predictions, for its rules."""
-    answers = Column(data.target.field, tree.predict(data).values)
-    copy = dataclasses.replace(
-        data, columns=(*(data[field.name] for field in tree.used()), answers), costs=()
-    )
-    if not copy.inputs:
-        copy = copy.with_inputs(data.inputs)
+    part = data.subset(shaping)
+    answers = Column(data.target.field, tree.predict(part).values)
+    inputs = [part[field.name] for field in tree.used()] or part.inputs
+    copy = dataclasses.replace(part, columns=(*inputs, answers), costs=())
     settings = cart.CartSettings(max_rules=IMITATING_RULES, min_split=2, min_leaf=1, surrogates=0)
     with silenced():
-        imitation = cart.fit(copy.take(shaping), settings)
+        imitation = cart.fit(copy.with_each(Column.without_unused_levels), settings)
     tested = data.take(testing)
     values = imitation.predict(tested)
     if not data.schema.regression:  # the imitation knows only the classes that were predicted
