@@ -13,6 +13,7 @@ from glassmine.evaluation.comparison import run_contest
 from glassmine.evaluation.trials import Arena
 from glassmine.evaluation.validation import Validation, make_plan, settled
 from glassmine.forms.form import Prediction
+from glassmine.learners.networks import mlp
 
 
 def training(frame, target="y"):
@@ -214,3 +215,18 @@ def test_evaluate_counts_an_unseen_class_as_a_mistake():
     result = gm.evaluate(gm.fit(iris.head(100), "class"), iris)
     assert result["accuracy"] == pytest.approx(2 / 3)
     assert result.confusion().drop("actual").to_numpy().sum(axis=1).tolist() == [50, 50, 50]
+
+
+def test_a_network_is_trained_once_for_both_of_its_methods_and_no_result_changes(monkeypatch):
+    def compared(*methods, **variants):
+        return gm.compare(
+            table("iris"), target="class", methods=list(methods) or variants, folds=3, repeats=1
+        )
+
+    alone, trained, train = compared("mlp-rules"), [], mlp._train
+    monkeypatch.setattr(mlp, "_train", lambda *given: trained.append(1) or train(*given))
+    both = compared("mlp", "mlp-rules")
+    assert len(trained) == 4
+    assert str(both.models["mlp-rules"]) == str(alone.models["mlp-rules"])
+    compared(small={"method": "mlp", "hidden": 2}, large={"method": "mlp", "hidden": 3})
+    assert len(trained) == 4 + 8

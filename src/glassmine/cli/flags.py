@@ -15,10 +15,8 @@ Target = Annotated[str, Parameter(name=("--target", "-t"), help="The column to p
 Methods = Annotated[
     str | None, Parameter(name=("--methods", "-m"), help="Methods, as a,b,c, or all. See: glassmine methods")
 ]
-Assignments = Annotated[
-    tuple[str, ...],
-    Parameter(name="--set", consume_multiple=True, help="A method's settings, as name=value."),
-]
+Several = Annotated[tuple[str, ...], Parameter(consume_multiple=True)]
+Assignments = Annotated[Several, Parameter(name="--set", help="A method's settings, as name=value.")]
 Cluster = Annotated[
     str | None,
     Parameter(

@@ -5,9 +5,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from glassmine.cli.flags import pairs
-
-_Several = Parameter(consume_multiple=True)
+from glassmine.cli.flags import Several, pairs
 
 
 @Parameter(name="*", group="Reading")
@@ -45,15 +43,15 @@ class ReadingFlags:
         The layout of baskets, for association rules.
     """
 
-    types: Annotated[tuple[str, ...], _Several] = ()
-    missing: Annotated[tuple[str, ...], _Several] = ()
+    types: Several = ()
+    missing: Several = ()
     sheet: str | None = None
     table: str | None = None
     query: str | None = None
     encoding: str | None = None
     separator: str | None = None
     header: int | None = None
-    skip: Annotated[tuple[int, ...], _Several] = ()
+    skip: Annotated[tuple[int, ...], Parameter(consume_multiple=True)] = ()
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy", "ymd"] | None = None
     percent: Literal["points", "fractions"] | None = None

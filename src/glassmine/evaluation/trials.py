@@ -19,6 +19,7 @@ from glassmine.data.schema import Schema
 from glassmine.evaluation.outcomes import Outcomes
 from glassmine.evaluation.validation import Plan, Split
 from glassmine.forms.form import Prediction, decide
+from glassmine.learners.reuse import Shelf, reusing
 
 BLANKED = 0.1  # the share of input cells hidden to measure robustness
 SMALL_CELLS = 200_000  # a fit on fewer may be mostly Python
@@ -84,6 +85,7 @@ class Arena:
         self.whole, self.plan, self.random_state = data, plan, random_state
         self.jobs = (None, *plan.splits)
         self.data = replace(data, notices=())
+        self._shelf: Shelf = {}
         # With one split, its test rows are all that need be kept and blanked.
         self.tested = plan.tested.subset(plan.splits[0].test) if len(plan.splits) == 1 else plan.tested
         self.blanked = _blank(self.tested, data.target.name, np.random.default_rng(random_state))
@@ -147,8 +149,11 @@ class Arena:
     def _job(self, job: Job) -> Fold | Predictor:
         split, contestant = self.jobs[job[0]], job[1]
         train = self.training(split)
-        with silenced():
-            return contestant.fit(train) if split is None else self._fold(contestant, train, split)
+        with silenced(), reusing(self._shelf) as spared:
+            if split is None:
+                return contestant.fit(train)
+            fold = self._fold(contestant, train, split)
+        return fold._replace(seconds=fold.seconds + sum(spared))
 
     def _fold(self, contestant: Contestant, train: TrainingSet, split: Split) -> Fold:
         start, final = time.perf_counter(), self._untrained is not None

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassmine.base.arrays import Array, Codes, Floats, Ints
+from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.data.bins import bin_codes
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
-from glassmine.logic.condition import Formula, Interval, conditions
+from glassmine.logic.condition import Formula, Interval, OneOf, any_of, conditions
 
 FALSE, UNKNOWN, TRUE = 0, 1, 2  # in this order, "and" is the minimum and "or" the maximum
 
@@ -77,3 +77,19 @@ def combine(values: Array, clause: Codes, cedents: Codes) -> Array:
         closed = np.where(same, closed, np.minimum(closed, current))
         current = np.where(same, np.maximum(current, new), new)
     return np.minimum(closed, current)
+
+
+def formula_of(field: Field, cuts: Floats, groups: Ints, passes: Flags, missing: bool | None) -> Formula:
+    """What lets these categories pass: bins between ``cuts``, or the ``groups`` that the levels are in."""
+    if passes.all() or not passes.any():
+        return OneOf(field.name, (), inverted=bool(passes[0]), missing=bool(missing))
+    if field.categorical:
+        inside = passes[groups]
+        inverted = field.kind == "nominal" and bool(2 * inside.sum() > len(inside))
+        levels = tuple(field.levels[i] for i in np.flatnonzero(inside != inverted))
+        return OneOf(field.name, levels, inverted, missing)
+    bounds = [None, *cuts.tolist(), None]
+    runs = np.flatnonzero(np.diff(passes, prepend=False, append=False)).reshape(-1, 2)
+    return any_of(
+        Interval(field.name, bounds[a], bounds[b], missing=missing, kind=field.kind) for a, b in runs
+    )

@@ -2,8 +2,12 @@
 
 import math
 
+import numpy as np
+
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
-from glassmine.base.kernels import kernel
+from glassmine.base.kernels import inlined, int64, kernel
+
+LOG_FACTORIALS = np.array([math.lgamma(n + 1) for n in range(2048)])
 
 
 @kernel
@@ -64,9 +68,9 @@ def log_fisher(cells: Floats, out: Floats) -> None:
         upper = a * d > b * c
         if not upper:  # the complement is the upper tail of the mirrored table, one step further on
             a, b, c, d = b + 1, a - 1, d - 1, c + 1
-        first = -math.lgamma(a + b + c + d + 1)
+        first = -_log_factorial(a + b + c + d)
         for margin, cell in ((a + b, a), (c + d, b), (a + c, c), (b + d, d)):
-            first += math.lgamma(margin + 1) - math.lgamma(cell + 1)
+            first += _log_factorial(margin) - _log_factorial(cell)
         term = total = 1.0
         while term > 1e-14 * total:
             term *= b * c / ((a + 1) * (d + 1))
@@ -74,3 +78,8 @@ def log_fisher(cells: Floats, out: Floats) -> None:
             a, b, c, d = a + 1, b - 1, c - 1, d + 1
         tail = min(first + math.log(total), 0.0)
         out[i] = tail if upper else math.log1p(-math.exp(tail))
+
+
+@inlined
+def _log_factorial(n: float) -> float:
+    return LOG_FACTORIALS[int64(n)] if 0 <= n < len(LOG_FACTORIALS) and n == int64(n) else math.lgamma(n + 1)

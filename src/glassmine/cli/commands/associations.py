@@ -5,9 +5,8 @@ from cyclopts import Parameter
 import glassmine as gm
 from glassmine.cli import flags
 from glassmine.cli.findings import OutputFlags
+from glassmine.cli.flags import Several
 from glassmine.cli.reading import ReadingFlags
-
-_Several = Annotated[tuple[str, ...], Parameter(consume_multiple=True)]
 
 
 def associations(
@@ -20,13 +19,13 @@ def associations(
     max_length: int | None = None,
     max_consequent: int = 1,
     find: str = "rules",
-    antecedent: _Several = (),
-    consequent: _Several = (),
-    containing: _Several = (),
-    without: _Several = (),
-    exclude: _Several = (),
+    antecedent: Several = (),
+    consequent: Several = (),
+    containing: Several = (),
+    without: Several = (),
+    exclude: Several = (),
     max_rules: int | None = None,
-    settings: Annotated[_Several, Parameter(name="--set")] = (),
+    settings: Annotated[Several, Parameter(name="--set")] = (),
     output: OutputFlags | None = None,
     reading: ReadingFlags | None = None,
     running: flags.RunFlags | None = None,

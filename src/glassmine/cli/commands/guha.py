@@ -6,9 +6,8 @@ from cyclopts import Parameter
 import glassmine as gm
 from glassmine.cli import flags
 from glassmine.cli.findings import OutputFlags
+from glassmine.cli.flags import Several
 from glassmine.cli.reading import ReadingFlags
-
-_Several = Annotated[tuple[str, ...], Parameter(consume_multiple=True)]
 
 
 def guha(
@@ -16,19 +15,19 @@ def guha(
     task: Path | None = None,
     *,
     target: Annotated[str | None, Parameter(name=("--target", "-t"))] = None,
-    antecedent: _Several = (),
-    condition: _Several = (),
+    antecedent: Several = (),
+    condition: Several = (),
     max_length: int | None = None,
     base: float | None = None,
     support: float | None = None,
     confidence: float | None = None,
-    quantifiers: Annotated[_Several, Parameter(name=("--quantifiers", "-q"))] = (),
+    quantifiers: Annotated[Several, Parameter(name=("--quantifiers", "-q"))] = (),
     keep: str | None = None,
     correction: str | None = None,
     alpha: float | None = None,
     max_rules: int | None = None,
     positive: str | None = None,
-    settings: Annotated[_Several, Parameter(name="--set")] = (),
+    settings: Annotated[Several, Parameter(name="--set")] = (),
     output: OutputFlags | None = None,
     reading: ReadingFlags | None = None,
     columns: flags.ColumnFlags | None = None,

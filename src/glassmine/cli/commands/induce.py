@@ -7,30 +7,29 @@ from cyclopts import Parameter
 import glassmine as gm
 from glassmine.base.errors import GlassmineError
 from glassmine.cli import flags
+from glassmine.cli.flags import Several
 
 if TYPE_CHECKING:
     from glassmine.api.induction import Program
-
-_Several = Parameter(consume_multiple=True)
 
 
 def induce(
     data: str = "",
     /,
     *,
-    target: Annotated[tuple[str, ...], _Several, Parameter(name=("--target", "-t"))] = (),
-    background: Annotated[tuple[str, ...], _Several, Parameter(name=("--background", "-b"))] = (),
+    target: Annotated[Several, Parameter(name=("--target", "-t"))] = (),
+    background: Annotated[Several, Parameter(name=("--background", "-b"))] = (),
     positives: str | None = None,
     negatives: str | None = None,
     definitions: Path | None = None,
-    types: Annotated[tuple[str, ...], _Several] = (),
+    types: Several = (),
     interactive: bool = False,
     program: Path | None = None,
     revise: bool = False,
     derive: bool = False,
     sql: str | None = None,
     output: Annotated[Path | None, Parameter(name=("--output", "-o"))] = None,
-    settings: Annotated[tuple[str, ...], _Several, Parameter(name="--set")] = (),
+    settings: Annotated[Several, Parameter(name="--set")] = (),
 ) -> None:
     """Learn rules that span several tables, as Prolog clauses, or apply such a program.
 

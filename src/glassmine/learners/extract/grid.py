@@ -11,7 +11,8 @@ from glassmine.data.bins import equal_frequency, tidy
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
-from glassmine.logic.condition import Condition, Formula, Interval, OneOf, all_of
+from glassmine.logic.condition import Formula, all_of
+from glassmine.search.divisions import formula_of
 
 BINS = 32
 MOST_LEVELS = 64  # bins of a categorical input; the rarest levels share the last
@@ -39,16 +40,8 @@ class Axis:
         below = (cells > self.cuts[:, None]).sum(axis=0, dtype=np.uint8)
         return np.where(np.isnan(cells), np.uint8(self.size - 1), below)
 
-    def condition(self, kept: Flags) -> Condition:
-        name, missing, known = self.field.name, bool(kept[-1]), kept[:-1]
-        if known.all() or not known.any():
-            return OneOf(name, (), bool(known.any()), missing)
-        if self.field.categorical:
-            inverted = bool(known[self.bin_of].mean() > 0.5) and self.field.kind == "nominal"
-            listed = np.flatnonzero(known[self.bin_of] != inverted)
-            return OneOf(name, tuple(self.field.levels[i] for i in listed), inverted, missing)
-        bounds, run = [None, *self.cuts.tolist(), None], np.flatnonzero(known)
-        return Interval(name, bounds[run[0]], bounds[run[-1] + 1], missing=missing, kind=self.field.kind)
+    def condition(self, kept: Flags) -> Formula:
+        return formula_of(self.field, self.cuts, self.bin_of, kept[:-1], bool(kept[-1]))
 
 
 def axis_of(column: Column, weights: Floats | None) -> Axis:

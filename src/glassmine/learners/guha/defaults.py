@@ -14,8 +14,8 @@ from glassmine.data.dataset import Dataset
 from glassmine.data.roles import FEW_NUMBERS
 from glassmine.learners.guha import siblings
 from glassmine.learners.guha.four_fold import FourFoldMiner
-from glassmine.learners.guha.literals import BINS
 from glassmine.learners.guha.procedure import Procedure
+from glassmine.learners.guha.scales import BINS
 from glassmine.learners.guha.task import ROLES, Attribute, Cedent, Task, span
 from glassmine.search.covers import counting_cost
 

@@ -5,8 +5,8 @@ import numpy as np
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.roles import FEW_NUMBERS
 from glassmine.learners.guha.found import Found
-from glassmine.learners.guha.literals import scale
 from glassmine.learners.guha.mining import mine
+from glassmine.learners.guha.scales import scale
 from glassmine.learners.guha.task import Attribute, Task
 
 

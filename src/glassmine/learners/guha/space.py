@@ -15,9 +15,10 @@ from glassmine.base.words import counted, listing, quoted
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import value_text
 from glassmine.learners.guha.defaults import PROCEDURES, completed
-from glassmine.learners.guha.literals import Literal, Vocabulary, make_literals, scale
+from glassmine.learners.guha.literals import Literal, Vocabulary, make_literals
 from glassmine.learners.guha.procedure import Procedure
 from glassmine.learners.guha.questions import MOST_QUESTIONS
+from glassmine.learners.guha.scales import scale
 from glassmine.learners.guha.task import ROLES, Attribute, Cedent, Task, span
 from glassmine.logic.condition import Formula, Interval, OneOf
 from glassmine.search.cedents import Grammar, Part

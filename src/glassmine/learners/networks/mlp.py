@@ -27,6 +27,7 @@ from glassmine.learners.networks import decay as decays
 from glassmine.learners.networks.pruning import pruned
 from glassmine.learners.networks.summed import refined, starting_rows
 from glassmine.learners.networks.training import Run, Trainer, coded_table, weight_count
+from glassmine.learners.reuse import once
 from glassmine.learners.targets import SHUFFLED_ROWS
 
 MOST_FOR_LBFGS = 3000  # rows
@@ -80,8 +81,14 @@ class MlpSettings(Settings, frozen=True, kw_only=True):
     max_levels: MaxLevels = 100
 
 
+def fit(data: TrainingSet, settings: MlpSettings) -> Network:
+    """The settings may be a subclass's, whose own do not bear on the network."""
+    own = MlpSettings(**{name: getattr(settings, name) for name in MlpSettings.__struct_fields__})
+    return once(_trained, data, own)
+
+
 @serial_blas()
-def fit(whole: TrainingSet, settings: MlpSettings) -> Network:
+def _trained(whole: TrainingSet, settings: MlpSettings) -> Network:
     regression, rng = whole.schema.regression, np.random.default_rng(settings.random_state)
     coding = learn_coding(whole, settings.max_levels)
     mean, sd = target_moments(whole) if regression else UNSCALED

@@ -15,7 +15,8 @@ from glassmine.data.bins import bin_codes, equal_frequency, mdl, midpoints
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.data.schema import Field
-from glassmine.logic.condition import AllOf, Formula, Interval, OneOf, any_of
+from glassmine.logic.condition import AllOf, Formula
+from glassmine.search.divisions import formula_of
 
 MOST_CATEGORIES = 256
 MOST_BINS = 32  # unless more are asked for
@@ -32,19 +33,7 @@ class Scale(NamedTuple):
     groups: Ints
 
     def condition(self, passes: Flags, missing: bool) -> Formula:
-        name, blank = self.field.name, missing or None
-        if passes.all() or not passes.any():
-            return OneOf(name, (), inverted=bool(passes[0]), missing=missing)
-        if self.field.categorical:
-            inside = passes[self.groups]
-            inverted = self.field.kind == "nominal" and 2 * inside.sum() > len(inside)
-            levels = tuple(self.field.levels[i] for i in np.flatnonzero(inside != inverted))
-            return OneOf(name, levels, bool(inverted), blank)
-        bounds = [None, *self.cuts.tolist(), None]
-        runs = np.flatnonzero(np.diff(passes, prepend=False, append=False)).reshape(-1, 2)
-        return any_of(
-            Interval(name, bounds[a], bounds[b], missing=blank, kind=self.field.kind) for a, b in runs
-        )
+        return formula_of(self.field, self.cuts, self.groups, passes, missing or None)
 
     def passes(self, condition: Formula) -> Flags:
         """The categories, missing last, on a member of which a formula about this column is true."""
