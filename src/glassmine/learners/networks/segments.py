@@ -28,6 +28,7 @@ from glassmine.logic.rule import Rule
 MOST_CHOSEN = 8  # segments, when their number is not set
 CERTAIN = 30.0  # the log odds of a unit's own segment
 DESCRIBED_ROWS = 10_000
+MOST_CANDIDATES = 200  # inputs, the best by themselves, that are tried for a rule's later conditions
 GAIN = 0.01  # of the F-score: what another condition must add
 
 
@@ -136,7 +137,8 @@ class _Binned(NamedTuple):
         # A bound, or a word on missing cells, that hardly matters is left off.
         scores -= GAIN / 2 * (blanks + (starts > 0) + self.axis.ordered * (ends < size))
         blank, start, end = np.unravel_index(np.where(ends >= starts, scores, -1).argmax(), scores.shape)
-        kept = np.append(np.isin(np.arange(size), order[start:end]), blank > 0)
+        kept = np.zeros(size + 1, np.bool_)
+        kept[order[start:end]], kept[-1] = True, blank
         return 2 * float(hits @ kept) / float(rows @ kept + total), kept
 
 
@@ -151,10 +153,11 @@ def _description(inputs: list[_Binned], inside: Flags, weights: Floats, most: in
             live *= chosen[other][inputs[other].codes]
         return inputs[at].best(live * inside, live * ~inside, total)
 
-    score = float(2 * total / (weights.sum() + total))
+    score, candidates = float(2 * total / (weights.sum() + total)), list(range(len(inputs)))
     while len(chosen) < min(most, len(inputs)):
         checkpoint()
-        found = {at: best(at) for at in range(len(inputs)) if at not in chosen}
+        found = {at: best(at) for at in candidates if at not in chosen}
+        candidates = sorted(sorted(found, key=lambda at: -found[at][0])[:MOST_CANDIDATES])
         winner = max(found, key=lambda at: found[at][0])
         if found[winner][0] < score + GAIN:
             break

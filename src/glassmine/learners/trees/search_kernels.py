@@ -19,6 +19,7 @@ GINI, ENTROPY, TWOING = range(3)
 GAIN, LOW, HIGH, LEFT, KNOWN, CUTS, SPAN = range(7)  # the fields of frontier.Candidates
 TIE = 1e-11  # per unit of weight: a later split must be better by this much
 SLACK = 1e-9  # rounding in a sum of weights never makes a side too small
+DRIFT = 1e-12  # of a sum that is kept up step by step
 LARGEST_SHARE = 25.0
 MOST_ENUMERATED = 12  # levels whose every subset is tried
 HALF, POSITION = uint64(32), uint64(2**32 - 1)
@@ -439,8 +440,10 @@ def _scan_classes(
     label, pairs, left, known = work.label, work.pairs, work.left, work.known
     base = _purity(known, known, k, total, total, criterion)
     best, at, weight, cuts, below = 0.0, 0, 0.0, 0, 0.0
+    one = other = 0.0  # the sums of squares on either side, kept up step by step to dismiss most cuts by Gini
     for c in range(k):
-        left[c] = 0.0
+        left[c], other = 0.0, other + known[c] * known[c]
+    drift = DRIFT * other
     screened = criterion == ENTROPY and (total >= len(XLOGX) or total != int64(total))  # logarithms cost
     for i in range(end):
         if end > FAR:
@@ -448,10 +451,16 @@ def _scan_classes(
             prefetch(label, ahead)
             prefetch(pairs, 2 * ahead)
         case = int64(entries[i] & POSITION)
-        left[label[case]] += pairs[2 * case]
-        below += pairs[2 * case]
+        own, amount = label[case], pairs[2 * case]
+        one += amount * (2 * left[own] + amount)
+        other -= amount * (2 * (known[own] - left[own]) - amount)
+        left[own] += amount
+        below += amount
         if i >= start and entries[i] ^ entries[i + 1] > POSITION:
             cuts += 1
+            above = total - below
+            if criterion == GINI and one * above + (other + drift) * below < (base + best) * below * above:
+                continue
             if screened and _entropy_bound(left, known, k, below, total) < best:
                 continue
             gain = _purity(left, known, k, below, total, criterion) - base
@@ -586,16 +595,23 @@ def _project(work: Work, k: int, v: int, total: float) -> None:
     for c in range(k):
         axis[c] = np.sqrt(c + 2.0)  # a start that no simple symmetry of the classes is orthogonal to
     for _ in range(30):
-        length = 1e-300
+        length, centre = 1e-300, 0.0
         for c in range(k):
             length += abs(axis[c])
-        for i in range(v):
-            score[i] = 0.0
-            for c in range(k):
-                score[i] += (
-                    axis[c] / length * (table[present[i] * k + c] / mass[present[i]] - known[c] / total)
-                )
         for c in range(k):
-            axis[c] = 0.0
+            axis[c] /= length
+            centre += axis[c] * known[c] / total
+        for i in range(v):
+            along = 0.0
+            for c in range(k):
+                along += axis[c] * table[uint64(present[i] * k + c)]
+            score[i] = along / mass[uint64(present[i])] - centre
+        for c in range(k):
+            along = 0.0
             for i in range(v):
-                axis[c] += score[i] * table[present[i] * k + c]
+                along += score[i] * table[uint64(present[i] * k + c)]
+            axis[c] = along
+    for i in range(v):  # from proportions, so that levels with the same ones tie exactly
+        score[i] = 0.0
+        for c in range(k):
+            score[i] += axis[c] * (table[present[i] * k + c] / mass[present[i]])
