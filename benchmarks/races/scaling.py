@@ -1,10 +1,12 @@
-"""Every method with its defaults on 10,000 and on 100,000 rows of twelve inputs, each timed once. The memory is the
-peak of what a second fit allocates, by `tracemalloc`."""
+"""Every method with its defaults on 10,000, 100,000 and 1,000,000 rows of twelve inputs, each timed once. The memory
+is the peak of what a second fit allocates, by `tracemalloc`. Ten times the rows should cost about 12 times as much,
+and never over 20."""
 
 import tracemalloc
+from itertools import pairwise
 
 import glassmine as gm
-from benchmarks.harness import Figure, duration, once
+from benchmarks.harness import Line, duration, once
 from benchmarks.shapes import shaped
 from glassmine.learners.registry import method_names
 
@@ -21,10 +23,15 @@ def cost(method, rows):
     return seconds, peak / 1e6
 
 
+def growth(amounts, shown):
+    steps = [after / before for before, after in pairwise(amounts)]
+    times = " and ".join(f"{step:.1f}" for step in steps) + ", **missed**" * (max(steps) > MOST)
+    return ", ".join(map(shown, amounts)), times
+
+
 def run():
     for method in method_names():
         gm.fit(shaped(4000, method=method), "y", method)
-        (few, small), (many, large) = (cost(method, rows) for rows in (10_000, 100_000))
-        measured = f"{duration(few)}, then {duration(many)}: {many / few:.1f} times; {small:.0f}, then {large:.0f} MB"
-        met = many <= MOST * few and large <= MOST * small
-        yield Figure(f"`{method}`", measured, f"about 12 times, never over {MOST}", met)
+        seconds, megabytes = zip(*(cost(method, 10**power) for power in (4, 5, 6)), strict=True)
+        cells = f"`{method}`", *growth(seconds, duration), *growth(megabytes, "{:,.0f}".format)
+        yield Line(dict(zip(("Method", "Time", "Times as long", "MB", "Times as much"), cells, strict=True)))

@@ -126,3 +126,4 @@ def test_a_long_table_is_bred_on_a_sample_and_counted_on_every_row(monkeypatch):
     assert any("bred on 100 of the rows" in notice.text for notice in model.notices)
     assert model.form.counts.sum() == len(vote)
     assert accuracy(model, vote) > 0.93
+    assert fit(vote, "pittsburgh", min_leaf=120).size > 1

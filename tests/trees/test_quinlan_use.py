@@ -205,3 +205,15 @@ def test_a_tree_too_large_for_rules_gives_them_from_its_heaviest_splits(method, 
     assert 20 < int(next(filter(None, said))[1]) <= 25
     assert 2 < model.size < whole.size
     assert share_right(model, churn) > 0.89
+
+
+def test_a_wide_split_neither_wastes_the_room_for_rules_nor_passes_the_limit(monkeypatch):
+    rng = np.random.default_rng(0)
+    side, x, level = rng.random(6000) < 0.6, rng.random(6000), rng.integers(40, size=6000)
+    y = np.where(side, np.array(["a", "b"])[level % 2], np.array(["c", "d"])[(x > 0.5) * 1])
+    frame = pl.DataFrame({"side": side, "x": x, "level": level.astype(str), "y": y})
+    monkeypatch.setattr("glassmine.learners.trees.drafts.MOST_BITS", 9 * len(frame))
+    monkeypatch.setattr("glassmine.learners.trees.drafts.FEWEST_NODES", 1)
+    assert share_right(gm.fit(frame, "y", "c45-rules"), frame.filter(~side)) == 1
+    with pytest.raises(gm.GlassmineError, match="on 'level', has 40 branches"):
+        gm.fit(frame, "y", "c45-rules", first_split="level")

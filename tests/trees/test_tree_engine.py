@@ -123,6 +123,7 @@ def test_the_tree_is_the_same_however_the_work_is_divided(method, monkeypatch, t
     whole = saved(1)
     monkeypatch.setattr(growth, "SHARED_FROM", 100)
     monkeypatch.setattr(growth, "PART", 300)
+    monkeypatch.setattr("glassmine.learners.trees.quest.SHARED_FROM", 100)
     monkeypatch.setattr("glassmine.data.dataset.SHARED_FROM", 100)
     monkeypatch.setattr("glassmine.learners.trees.inputs.TURNED", 700)
     monkeypatch.setattr("glassmine.learners.trees.frontier.SHARED_FROM", 100)

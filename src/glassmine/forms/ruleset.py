@@ -18,8 +18,9 @@ Blends, pools, odds and, under costs, votes end in ``decide``. A row on which no
 default's conclusion and mix or, with ``nearest``, those of the first rule with the largest share of true parts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import batched, chain
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -36,7 +37,8 @@ from glassmine.logic.rule import Rules
 
 Combine = Literal["first", "vote", "pool", "odds"]
 
-_BLOCK_CELLS = 1 << 22  # rules times rows that are scored together
+_RUNS = 16  # fixed, so that sums do not depend on the threads
+BLOCK_CELLS = 1 << 22  # rules times rows that are scored together
 
 
 class RuleSet(Form, frozen=True, eq=False):
@@ -95,32 +97,53 @@ class RuleSet(Form, frozen=True, eq=False):
                 scores[own] += credit / len(own)
         return shares(self.schema, scores)
 
-    def blocks(self, data: Dataset) -> Iterator[tuple[slice, Dataset]]:
-        """The used columns as the model sees them, some rows at a time."""
-        seen = data.as_fields(self.used())
-        step = max(1024, _BLOCK_CELLS // self.size)
-        for first in range(0, max(data.n_rows, 1), step):
-            checkpoint()
-            rows = slice(first, min(first + step, data.n_rows))
-            yield rows, seen.subset(rows)
+    def by_blocks[T](
+        self, data: Dataset, work: Callable[[Iterator[tuple[slice, Dataset]]], T], cells: int = BLOCK_CELLS
+    ) -> list[T]:
+        """``work`` on each of a few runs of blocks: some rows of the used columns, as the model sees them."""
+        seen, step = data.as_fields(self.used()), max(1024, cells // self.size)
+
+        def blocks(firsts: Sequence[int]) -> Iterator[tuple[slice, Dataset]]:
+            for first in firsts:
+                checkpoint()
+                rows = slice(first, min(first + step, data.n_rows))
+                yield rows, seen.subset(rows)
+
+        starts = range(0, max(data.n_rows, 1), step)
+        return parallel_map(
+            lambda run: work(blocks(run)), batched(starts, -(-len(starts) // _RUNS), strict=False)
+        )
 
     def degrees(self, block: Dataset) -> Array:
         """By [rule, row], how far each rule acts on the rows of a block. Flags, unless there are fractions."""
-        truth = cache(lambda part: part.truth(block))
-        degrees: Array = np.ones((self.size, block.n_rows), dtype=np.float64 if self.fractions else np.bool_)
+        if self.fractions:
+            return self._fractional_degrees(block)
+        true = cache(lambda part: np.packbits(part.truth(block).true))
+        strings = np.full((self.size, -(-block.n_rows // 8)), 255, np.uint8)
+        for string, antecedent in zip(strings, self.antecedents, strict=True):
+            for part in conjuncts(antecedent):
+                string &= true(part)
+        if self.combine == "first":
+            for string in strings[:-1]:
+                string &= strings[-1]
+                strings[-1] ^= string
+        else:
+            strings[-1] = ~np.bitwise_or.reduce(strings[:-1])
+        return np.unpackbits(strings, axis=1, count=block.n_rows).view(np.bool_)
+
+    def _fractional_degrees(self, block: Dataset) -> Floats:
+        truth, degrees = cache(lambda part: part.truth(block)), np.ones((self.size, block.n_rows))
         left = degrees[-1]
-        for number, antecedent in enumerate(self.antecedents[:-1]):
-            degree = degrees[number]
-            for i, (true, false) in enumerate(map(truth, conjuncts(antecedent))):
-                degree *= np.where(true | false, true, self.fractions[number][i]) if self.fractions else true
-            if self.combine != "first":
-                left *= degree == 0
-            elif self.fractions:
+        for degree, antecedent, fractions in zip(
+            degrees[:-1], self.antecedents, self.fractions, strict=False
+        ):
+            for (true, false), fraction in zip(map(truth, conjuncts(antecedent)), fractions, strict=True):
+                degree *= np.where(true | false, true, fraction)
+            if self.combine == "first":
                 degree *= left
                 left -= degree
             else:
-                degree &= left
-                left ^= degree
+                left *= degree == 0
         return degrees
 
     def fallbacks(self, block: Dataset, unmatched: Array) -> Array:
@@ -136,7 +159,8 @@ class RuleSet(Form, frozen=True, eq=False):
         return np.where(met.any(axis=0), met.argmax(axis=0), self.size - 1)
 
     def predict(self, data: Dataset) -> Prediction:
-        parts = parallel_map(lambda own: self.decisions(own[1], self.degrees(own[1])), self.blocks(data))
+        runs = self.by_blocks(data, lambda run: [self.decisions(own, self.degrees(own)) for _, own in run])
+        parts = list(chain.from_iterable(runs))
         values = np.concatenate([part.values for part in parts])
         if self.schema.regression:
             return Prediction(values)
@@ -178,7 +202,10 @@ class RuleSet(Form, frozen=True, eq=False):
 
     def explain(self, data: Dataset) -> list[str]:
         texts = [f"rule {n}: {rule.statement}" for n, rule in enumerate(ruleset_text.rules(self), 1)]
-        return [line for _, block in self.blocks(data) for line in ruleset_text.reasons(self, block, texts)]
+        runs = self.by_blocks(
+            data, lambda run: [line for _, own in run for line in ruleset_text.reasons(self, own, texts)]
+        )
+        return list(chain.from_iterable(runs))
 
     def rules(self) -> Rules:
         return ruleset_text.rules(self)

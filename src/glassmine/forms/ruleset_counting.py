@@ -1,7 +1,7 @@
 """From a learner's or a person's rules to a ``RuleSet``, by counting them on training rows."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,9 @@ from msgspec.structs import replace
 
 from glassmine.base.arrays import Floats
 from glassmine.base.notices import note
-from glassmine.base.threads import parallel_map
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.forms.form import decide
-from glassmine.forms.ruleset import Combine, RuleSet
+from glassmine.forms.ruleset import BLOCK_CELLS, Combine, RuleSet
 from glassmine.logic.condition import ALWAYS, Formula
 from glassmine.logic.rule import shortened
 
@@ -73,16 +72,18 @@ def _sums(form: RuleSet, data: TrainingSet) -> Floats:
     """For each rule, the weight of each class, or the weight and the weighted sum of the target."""
     weights, target = data.row_weights(), data.target.cells
 
-    def count(rows: slice, block: Dataset) -> Floats:
+    def count(run: Iterator[tuple[slice, Dataset]]) -> Floats:
         sums = np.zeros((form.size, len(data.schema.classes) or 2))
-        own_weights, own_target = weights[rows], target[rows]
-        for line, degree in zip(sums, form.degrees(block), strict=True):
-            held = np.flatnonzero(degree)
-            parts = own_weights[held] * degree[held]
-            if data.schema.regression:
-                line += parts.sum(), (parts * own_target[held]).sum()
-            else:
-                line += np.bincount(own_target[held], parts, len(line))
+        for rows, block in run:
+            own_weights, own_target = weights[rows], target[rows]
+            for line, degree in zip(sums, form.degrees(block), strict=True):
+                held = np.flatnonzero(degree)
+                parts = own_weights[held] * degree[held]
+                if data.schema.regression:
+                    line += parts.sum(), (parts * own_target[held]).sum()
+                else:
+                    line += np.bincount(own_target[held], parts, len(line))
         return sums
 
-    return np.sum(parallel_map(lambda own: count(*own), form.blocks(data)), axis=0)
+    # Flags take an eighth of the room of the numbers that scoring makes of them.
+    return np.sum(form.by_blocks(data, count, BLOCK_CELLS * (1 if form.fractions else 8)), axis=0)

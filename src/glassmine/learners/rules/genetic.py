@@ -71,7 +71,7 @@ class Habitat:
         self.rng = np.random.default_rng(settings.random_state)
         self.from_rows = settings.start != "random"
         given = _starting_rules(data, settings)
-        if data.n_rows > most_rows:
+        if data.n_rows > most_rows and data.weights is None:  # a sample could miss a heavy row
             note(f"The rules are bred on {most_rows:,} of the rows, and then counted on all.")
             data = data.take(spread_rows(data, int(most_rows), self.rng))
         intervals = [c for rule in given for c in conditions(rule.antecedent) if isinstance(c, Interval)]

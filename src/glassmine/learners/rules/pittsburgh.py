@@ -15,6 +15,7 @@ from glassmine.base.progress import progress
 from glassmine.base.threads import checkpoint
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.ruleset import RuleSet
+from glassmine.forms.ruleset_counting import in_rows
 from glassmine.learners.method import Method
 from glassmine.learners.rules import covering
 from glassmine.learners.rules.genetic import Fitness, GeneticSettings, Habitat, mix_of
@@ -97,20 +98,22 @@ def first_generation(habitat: Habitat, size: int, longest: int) -> tuple[Pool, G
     return pool, first
 
 
-def evolve(habitat: Habitat, settings: PittsburghSettings) -> tuple[Array, Ints, Floats]:
+def evolve(habitat: Habitat, settings: PittsburghSettings, n_rows: int) -> tuple[Array, Ints, Floats]:
     """The complexes and heads of the fittest list, and each generation's number, best fitness and mean fitness."""
     rows, mix, size = habitat.rows, mix_of(settings.fitness), settings.population
     longest = min((settings.max_rules or LONGEST) - 1, 10 * LONGEST)
-    parsimony = 0.3 * rows.data.n_rows**0.25 if settings.parsimony is None else settings.parsimony
+    price = (
+        0.3 * rows.data.n_rows**0.25 / rows.data.n_rows
+        if settings.parsimony is None
+        else settings.parsimony / n_rows
+    )
     pool, parents = first_generation(habitat, size, longest)
     children, scratch = Generation(rows, size, longest), np.empty_like(rows.everything)
     course, best, improved = [], -np.inf, 0
     with progress("Evolving", settings.generations) as advance:
         for generation in range(settings.generations + 1):
             checkpoint()
-            fitness = parents.measure(mix, pool.default) - parents.lists.conditions * (
-                parsimony / rows.data.n_rows
-            )
+            fitness = parents.measure(mix, pool.default) - parents.lists.conditions * price
             elite = int(fitness.argmax())  # the old elite stands last, so an equal child takes its place
             course.append((generation, fitness[elite], fitness.sum() / size))
             if fitness[elite] > best:
@@ -128,18 +131,20 @@ def fit(data: TrainingSet, settings: PittsburghSettings) -> RuleSet:
     habitat = Habitat(data, settings, MOST_ROWS)
     if not habitat.grid.size:
         return covering.explained(covering.decision_list(data, []))
-    complexes, heads, course = evolve(habitat, settings)
-    rows, left, kept = habitat.rows, habitat.rows.everything, []
-    default = rows.totals.argmax()
-    for i, cover in enumerate(rows.covers(complexes)):
-        if complexes[i].all():
+    complexes, heads, course = evolve(habitat, settings, data.n_rows)
+    left, kept, antecedents = in_rows(data).row_weights(), [], []
+    default = habitat.rows.totals.argmax()
+    for i, complex_ in enumerate(complexes):
+        if complex_.all():
             default = heads[i]
-        elif rows.counts(cover[None], left).sum() >= covering.least_cover(rows.data, settings.min_leaf):
+            continue
+        covered = (antecedent := habitat.grid.formula(complex_)).truth(data).true
+        if left @ covered >= covering.least_cover(data, settings.min_leaf):
             kept.append(i)
-            left = left & ~cover
+            antecedents.append(antecedent)
+            left = left * ~covered
     # Other measures than accuracy may want a rule to conclude a class that is a minority of its rows.
     bred = {"conclusions": heads[kept].tolist(), "default": default}
-    antecedents = [habitat.grid.formula(complex_) for complex_ in complexes[kept]]
     form = covering.decision_list(
         data, antecedents, **({} if data.costs or mix_of(settings.fitness)[0] == 1 else bred)
     )

@@ -9,8 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Codes, Flags, Floats, Ints
+from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import note
 from glassmine.base.threads import checkpoint, parallel_map, thread_count
+from glassmine.base.words import quoted
 from glassmine.data.column import Column
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
@@ -22,6 +24,7 @@ from glassmine.search.divisions import categorise
 
 MOST_BITS = 1 << 32  # at one for each row and node; the work grows with them too
 FEWEST_NODES = 500  # that are allowed on any number of rows
+WIDEST_ROOT = 4  # times the nodes that are allowed
 SHARED_FROM = 1 << 22  # words to read that repay starting threads
 NO_RULE = "No rule of the tree saves enough errors to pay for its length."
 
@@ -139,9 +142,17 @@ def _crown(tree: Tree, class_weight: Floats, most: int) -> Tree:
     """The tree with only as many of its heaviest splits as give ``most`` nodes. The root's always stays."""
     if len(tree.parent) <= most:
         return tree
-    weight = tree.counts @ class_weight
-    split = weight > np.sort(weight[tree.parent[1:]])[-most]
-    split[0] = True
+    arity = np.bincount(tree.parent[1:], minlength=len(tree.parent))
+    if arity[0] > WIDEST_ROOT * most:
+        raise GlassmineError(
+            f"The tree's first split, on {quoted(tree.field(0).name)}, has {arity[0]:,} branches: too many to turn "
+            "into rules on so many rows. Raise `min_leaf`, or leave the column out with `exclude`."
+        )
+    split, room = np.arange(len(arity)) == 0, most - 1 - arity[0]
+    inner = np.flatnonzero(arity)[1:]
+    for node in inner[np.argsort(-tree.counts[inner] @ class_weight, kind="stable")].tolist():
+        if split[tree.parent[node]] and arity[node] <= room:
+            split[node], room = True, room - arity[node]
     kept = np.append(True, split[tree.parent[1:]])
     nodes, number = np.flatnonzero(kept), np.append(np.cumsum(kept) - 1, -1)
     note(f"The tree has {len(kept):,} nodes, so the rules are drawn from its {len(nodes):,} uppermost.")

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Meta
 
 from glassmine.base.arrays import Flags, Floats, Ints
-from glassmine.base.threads import SHARED_FROM, parallel_map
+from glassmine.base.threads import SHARED_FROM, parallel_map, thread_count
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.tree import Tree
 from glassmine.learners.coding import mean_weight
@@ -87,13 +87,14 @@ class QuestSplitter(PrunedSplitter[QuestSettings]):
         if isinstance(frontier, SummedFrontier):
             quest_summed.cut_inputs(frontier, listed, rule, found)
         else:
-            shared = preferred is None and frontier.sizes.sum() >= SHARED_FROM  # each input is cut by itself
-            parallel_map(
-                lambda some: kernels.cut_inputs(
-                    frontier.inputs, frontier.cases, some.copy(), rule, numbers, found.ways
-                ),
-                np.array_split(listed, listed.shape[1] if shared else 1, axis=1),
-            )
+            parts = thread_count() if frontier.sizes.sum() >= SHARED_FROM else 1
+            if preferred is None:  # each input is cut by itself
+                shares = np.array_split(listed, listed.shape[1] if parts > 1 else 1, axis=1)
+            else:
+                turn = np.argsort(np.argsort(frontier.sizes))[:, None] % parts
+                shares = [np.where(turn == part, listed, -1) for part in range(parts)]
+            work = partial(kernels.cut_inputs, frontier.inputs, frontier.cases)
+            parallel_map(lambda some: work(some.copy(), rule, numbers, found.ways), shares)
         return found
 
     def _by_spread(self, tests: Tests) -> Flags:

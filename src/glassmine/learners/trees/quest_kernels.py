@@ -48,19 +48,17 @@ def _moments(x: Floats, label: Array, weight: Floats, n: int, moments: Floats) -
 
 
 @inlined
-def _moments_by_class(
-    cells: Floats, rows: Array, weights: Floats, ends: Ints, x: Floats, known: Floats, moments: Floats
-) -> None:
-    """The same from rows that are grouped by class, whose sums can stay in registers. Cells may be missing."""
+def _moments_by_class(x: Floats, weights: Floats, ends: Ints, known: Floats, moments: Floats) -> None:
+    """The same from cells that are grouped by class, whose sums can stay in registers. They may be missing."""
     origin = peak = 0.0
     for i in range(ends[-1]):
-        origin = cells[rows[i]] * SHRINK
+        origin = x[i] * SHRINK
         if origin == origin:
             break
     for c in range(len(ends)):
         weight = total = 0.0
         for i in range(uint64(ends[c - 1] * (c > 0)), uint64(ends[c])):
-            gap = cells[rows[i]] * SHRINK - origin
+            gap = x[i] * SHRINK - origin
             x[i], known[i] = gap if gap == gap else 0.0, weights[i] if gap == gap else 0.0
             weight, total, peak = weight + known[i], total + known[i] * x[i], max(peak, abs(x[i]))
         moments[c, WEIGHT], moments[c, MEAN] = weight, total / weight
@@ -151,7 +149,7 @@ def test_inputs(
         room = max(room, cases.end[node] - cases.first[node], n_bins * k)
     x, weight, label = np.empty(room, np.float64), np.empty(room, np.float64), np.empty(room, np.uint32)
     classes, present = np.empty(room, np.uint32), np.empty(k, np.uint32)
-    grouped, grouped_weight, ends = (
+    place, grouped_weight, ends = (
         np.empty(room, np.uint32),
         np.empty(room, np.float64),
         np.empty(k, np.int64),
@@ -178,7 +176,7 @@ def test_inputs(
             n_present += ends[c] > 0
             ends[c], before = before, before + ends[c]
         for i in range(len(rows)):
-            grouped[ends[classes[i]]], grouped_weight[ends[classes[i]]] = rows[i], weights[i]
+            place[i], grouped_weight[ends[classes[i]]] = ends[classes[i]], weights[i]
             ends[classes[i]] += 1
 
         for column in range(len(inputs.place)):
@@ -192,7 +190,10 @@ def test_inputs(
                 tests[STATISTIC, MEANS, node, column], tests[DF, MEANS, node, column] = statistic / unit, df
                 continue
             if j >= 0:
-                _moments_by_class(inputs.cells[j], grouped, grouped_weight, ends, x, weight, moments)
+                cells = inputs.cells[j]
+                for i in range(len(rows)):  # in the rows' order, so that each line of memory is fetched once
+                    x[place[i]] = cells[rows[i]]
+                _moments_by_class(x, grouped_weight, ends, weight, moments)
             else:
                 for b in range(uint64(inputs.first_bin[~j] + 1), uint64(inputs.first_bin[~j + 1])):
                     for i in range(n_present):

@@ -182,7 +182,7 @@ def fit(data: TrainingSet, settings: SoftSettings) -> GatedTree:
             )
         shape, sparsity = grower.grow(), grower.sparsity
     last, shaping = rows, np.flatnonzero(~held)
-    if data.n_rows > MOST_POLISHING:
+    if data.n_rows > MOST_POLISHING and data.weights is None:  # a sample could miss a heavy row
         chosen = spread_rows(data, MOST_POLISHING, rng)
         last, shaping = rows.take(chosen), chosen[~held[chosen]]
     shape = _polished(shape, last, _lasso(sparsity, last), _at_root(shape, barred), coding)
