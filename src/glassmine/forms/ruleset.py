@@ -39,6 +39,7 @@ Combine = Literal["first", "vote", "pool", "odds"]
 
 _RUNS = 16  # fixed, so that sums do not depend on the threads
 BLOCK_CELLS = 1 << 22  # rules times rows that are scored together
+FLAG_CELLS = 8 * BLOCK_CELLS  # the same where they stay flags, and never become numbers
 
 
 class RuleSet(Form, frozen=True, eq=False):
@@ -159,7 +160,10 @@ class RuleSet(Form, frozen=True, eq=False):
         return np.where(met.any(axis=0), met.argmax(axis=0), self.size - 1)
 
     def predict(self, data: Dataset) -> Prediction:
-        runs = self.by_blocks(data, lambda run: [self.decisions(own, self.degrees(own)) for _, own in run])
+        cells = FLAG_CELLS if self.combine == "first" and not self.fractions else BLOCK_CELLS
+        runs = self.by_blocks(
+            data, lambda run: [self.decisions(own, self.degrees(own)) for _, own in run], cells
+        )
         parts = list(chain.from_iterable(runs))
         values = np.concatenate([part.values for part in parts])
         if self.schema.regression:
@@ -168,10 +172,14 @@ class RuleSet(Form, frozen=True, eq=False):
 
     def decisions(self, block: Dataset, degrees: Array) -> Prediction:
         """The prediction for a block, from its ``degrees``."""
-        alone = degrees.argmax(axis=0)  # the rule that decides a row by itself, where one does
         unmatched = degrees[-1] == 1
-        alone[unmatched] = self.fallbacks(block, unmatched)
-        joint = np.flatnonzero(degrees.max(axis=0) < 1 if self.combine == "first" else ~unmatched)
+        alone, shared = np.zeros(block.n_rows, np.intp), ~unmatched  # a row has one rule, or several together
+        if self.combine == "first":
+            rule, row = np.divmod(
+                np.flatnonzero(degrees == 1 if self.fractions else degrees), max(block.n_rows, 1)
+            )
+            alone[row], shared[row] = rule, False
+        alone[unmatched], joint = self.fallbacks(block, unmatched), np.flatnonzero(shared)
         acting = degrees[:, joint].T.astype(np.float64)
         if self.schema.regression:
             numbers = self.conclusions[alone]

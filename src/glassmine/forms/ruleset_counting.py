@@ -11,7 +11,7 @@ from glassmine.base.arrays import Floats
 from glassmine.base.notices import note
 from glassmine.data.dataset import Dataset, TrainingSet
 from glassmine.forms.form import decide
-from glassmine.forms.ruleset import BLOCK_CELLS, Combine, RuleSet
+from glassmine.forms.ruleset import BLOCK_CELLS, FLAG_CELLS, Combine, RuleSet
 from glassmine.logic.condition import ALWAYS, Formula
 from glassmine.logic.rule import shortened
 
@@ -85,5 +85,4 @@ def _sums(form: RuleSet, data: TrainingSet) -> Floats:
                     line += np.bincount(own_target[held], parts, len(line))
         return sums
 
-    # Flags take an eighth of the room of the numbers that scoring makes of them.
-    return np.sum(form.by_blocks(data, count, BLOCK_CELLS * (1 if form.fractions else 8)), axis=0)
+    return np.sum(form.by_blocks(data, count, BLOCK_CELLS if form.fractions else FLAG_CELLS), axis=0)
