@@ -18,6 +18,7 @@ REGROWN_BELOW = 0.95
 SLACK = 1e-9
 SCREENED_FROM = 32  # rows of a branch
 SCREEN_MARGIN = 1.25
+FAR = 200_000  # rows whose weights no longer stay in the cache
 AHEAD = 16  # rows that are fetched before they are needed
 
 
@@ -249,10 +250,16 @@ def _sort_rows(p: Pruning, node: int, kept: float) -> None:
             counts[child, c], walk.size[child] = kept * p.totals[child, c], 0
     first, n_keys = first_key[test], first_key[test + 1] - first_key[test]
     exact, otherwise, shared = inputs.nominal[column], unlisted[p.split[node]], 0
-    binned = inputs.place[column] < 0
+    ranked = inputs.place[column]
     for i in range(len(rows)):
-        if binned:
-            prefetch(inputs.bins, rows[min(i + AHEAD, len(rows) - 1)])
+        ahead = rows[min(i + AHEAD, len(rows) - 1)]
+        if ranked < 0:
+            prefetch(inputs.bins, ahead)
+        else:
+            prefetch(inputs.cells[ranked], ahead)
+        if len(walk.rows) > FAR:
+            prefetch(inputs.label, ahead)
+            prefetch(walk.weight, ahead)
         row, value, child = rows[i], _cell(inputs, column, rows[i]), spare
         if np.isnan(value):
             shared += 1
