@@ -391,6 +391,8 @@ def _scan_two_classes(
     best, at, left, cuts = 0.0, 0, 0.0, 0
     below, excess, bar = 0.0, 0.0, TIE * total / scale
     for i in range(uint64(end)):
+        if end > FAR:
+            prefetch(pairs, 2 * int64(entries[min(int64(i) + AHEAD, end)] & POSITION))
         place = (entries[i] & POSITION) << uint64(1)
         weight = pairs[place]
         below += weight
