@@ -53,11 +53,14 @@ def study_page(results: Results, recipe: str) -> str:
 def _sql(fitted: Fitted | None) -> Query | None:
     if fitted is None:
         return None
+    too_long = Query("", "The model's SQL is too long for a page.")
+    if (fitted.form.size or 0) > LONGEST_SQL // 20:  # no leaf, rule or term takes fewer characters
+        return too_long
     try:
         text = to_sql(fitted, "data", "postgresql", ())
     except GlassmineError as refusal:
         return Query("", str(refusal))
-    return Query(text) if len(text) <= LONGEST_SQL else Query("", "The model's SQL is too long for a page.")
+    return Query(text) if len(text) <= LONGEST_SQL else too_long
 
 
 def comparison_page(contest: Contest, reduction: Reduction | None) -> str:
