@@ -89,3 +89,9 @@ def test_notices_are_printed_once_and_can_be_silenced(caplog):
 def test_paced_jobs_keep_their_order(count):
     with threads(2):
         assert paced_map(str, range(count)) == list(map(str, range(count)))
+
+
+def test_jobs_that_run_two_at_once_share_the_threads():
+    with threads(6):
+        assert parallel_map(lambda _: thread_count(), range(5), at_once=2) == [3] * 5
+        assert parallel_map(lambda _: thread_count(), range(5)) == [1] * 5

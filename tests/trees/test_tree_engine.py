@@ -130,8 +130,8 @@ def test_the_tree_is_the_same_however_the_work_is_divided(method, monkeypatch, t
     monkeypatch.setattr("glassmine.learners.trees.frontier.MOST_CELLS", 600)
     monkeypatch.setattr(complexity, "GROWN_TOGETHER", 7000)
     assert saved(3) == whole
-    monkeypatch.setattr(complexity, "GROWN_IN_TURN", 0)
-    assert saved(2) == whole
+    monkeypatch.setattr(complexity, "GROWN_IN_PAIRS", 0)
+    assert saved(6) == whole
 
 
 @pytest.mark.parametrize(

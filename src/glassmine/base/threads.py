@@ -1,4 +1,4 @@
-"""Threads, at one level only: the outermost ``parallel_map`` takes them and inner ones run in turn."""
+"""Threads, as a rule at one level only: the outermost ``parallel_map`` takes them and inner ones run in turn."""
 
 import os
 import threading
@@ -15,7 +15,7 @@ SHARED_FROM = 50_000  # rows or cases that repay starting threads
 _TRIED = 2  # threads in the trial of `paced_map`
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
-_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+_abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 
@@ -39,9 +39,9 @@ def threads(n_jobs: int | None) -> AbstractContextManager[object]:
 
 def checkpoint() -> None:
     """Called between the steps of long work, so that a thread ends soon after Ctrl-C or another's error."""
-    abandoned = _abandoned.get()
-    if abandoned is not None and abandoned.is_set():
-        raise CancelledError
+    for abandoned in _abandoned.get():
+        if abandoned.is_set():
+            raise CancelledError
     due = _deadline.get()
     if due is not None and time.monotonic() > due:
         raise TimeoutError
@@ -52,10 +52,13 @@ def deadline(due: float | None) -> AbstractContextManager[object]:
     return _deadline.set(due)
 
 
-def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """``[function(item) for item in items]``, in a pool that lives for this call."""
+def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T], at_once: int | None = None) -> list[R]:
+    """``[function(item) for item in items]``, in a pool that lives for this call.
+
+    Where memory allows only ``at_once`` jobs, each gets an equal share of the threads.
+    """
     work = list(items)
-    workers = min(thread_count(), len(work))
+    workers = min(thread_count(), len(work), at_once or len(work))
 
     def step(item: T) -> R:
         checkpoint()
@@ -63,8 +66,12 @@ def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R
 
     if workers <= 1:
         return [step(item) for item in work]
-    abandoned = threading.Event()
-    with _limit.set(1), _abandoned.set(abandoned), ThreadPoolExecutor(workers) as pool:
+    abandoned, share = threading.Event(), thread_count() // workers if at_once else 1
+    with (
+        _limit.set(share),
+        _abandoned.set((*_abandoned.get(), abandoned)),
+        ThreadPoolExecutor(workers) as pool,
+    ):
         try:
             futures = [pool.submit(copy_context().run, step, item) for item in work]
             return [future.result() for future in futures]

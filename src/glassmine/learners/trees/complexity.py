@@ -20,7 +20,7 @@ from glassmine.learners.trees.summed import Plot
 
 EQUAL = 1e-12  # of the root's risk: prices this close are one price
 GROWN_TOGETHER = 1 << 18  # cases; small trees share a frontier, and so the interpreter's time
-GROWN_IN_TURN = 1 << 19  # rows from which two trees at once would take too much memory
+GROWN_IN_PAIRS = 1 << 19  # rows from which more than two trees at once would take too much memory
 
 
 class Loss(NamedTuple):
@@ -104,7 +104,7 @@ def grow_sequence(
     n_groups = workers * math.ceil(cases / GROWN_TOGETHER / workers) if stock.in_memory else 1
     groups = np.array_split(samples, min(len(samples), n_groups))
     with progress("Growing trees", len(samples)) as advance:
-        grown = list(map(priced, groups)) if n_rows >= GROWN_IN_TURN else parallel_map(priced, groups)
+        grown = parallel_map(priced, groups, at_once=2 if n_rows >= GROWN_IN_PAIRS else None)
     table = _table(grown[0], cp)
     if n_folds:
         # Each line is tested in the middle of its range of prices, and the first at the root.
