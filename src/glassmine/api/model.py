@@ -71,7 +71,7 @@ class Model:
     def predict(self, new: Source, **reading: Any) -> Array:
         """A label or a number for each row, in order."""
         values = self.prediction(new, **reading).values
-        return values if self.schema.regression else self.classes[values]
+        return values if self.schema.regression else self.classes.take(values)
 
     def predict_proba(self, new: Source, **reading: Any) -> pl.DataFrame:
         """The probability of each class, in a column named after it."""

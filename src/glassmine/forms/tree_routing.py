@@ -76,7 +76,7 @@ class Shortcuts(NamedTuple):
     """The common steps of a tree as arithmetic: a known cell at a single cut, or at a split of few levels.
 
     The cell ``x`` of ``column[n]`` leads to ``goto[first_slot[n] + (x > cut[n]) + x * scale[n]]``. That is 0
-    at a leaf and wherever ``descend`` must take over.
+    at a leaf and wherever ``descend`` must take over. With no split of levels, ``scale`` is empty.
     """
 
     column: Array
@@ -115,7 +115,7 @@ class Shortcuts(NamedTuple):
         found.column[nodes], found.scale[nodes] = column, quick & nominal
         found.cut[nodes] = np.where(quick & ~nominal, primary.key[first_key], np.inf)
         found.first_slot[nodes] = (first_slot[:-1] + 1) * quick
-        return found
+        return found if found.scale.any() else found._replace(scale=np.empty(0))
 
     def reach(self, router: Router, cells: Floats) -> Reach:
         """What ``router`` finds for all rows from the root, leaving it only the rows that need it."""
