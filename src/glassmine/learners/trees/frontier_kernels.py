@@ -94,6 +94,7 @@ def route(inputs: Inputs, cases: Cases, splits: SplitArrays, way: Codes) -> None
     """Decide the cases whose ``way`` is UNDECIDED."""
     first_test, column, first_key, key, branch, unlisted, missing = splits
     by_level, waiting = np.empty(inputs.first_slot[-1] + 1, np.int32), np.empty(len(way), np.uint32)
+    asking = np.empty(len(way), np.float64)
     for node in range(len(cases.first)):
         n = 0
         for case in range(uint64(cases.first[node]), uint64(cases.end[node])):
@@ -109,9 +110,10 @@ def route(inputs: Inputs, cases: Cases, splits: SplitArrays, way: Codes) -> None
                 for k in range(first, last + 1):
                     by_level[int(key[k])] = branch[k]
             asked, n = n, 0
+            for i in range(asked):  # apart, so that no fetch waits for the answer before it
+                asking[i] = _cell(inputs, j, cases.row[waiting[i]])
             for i in range(asked):
-                case = waiting[i]
-                cell = _cell(inputs, j, cases.row[case])
+                case, cell = waiting[i], asking[i]
                 if np.isnan(cell):
                     answer = UNDECIDED
                 elif inputs.nominal[j]:
