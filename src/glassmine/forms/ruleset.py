@@ -18,7 +18,7 @@ Blends, pools, odds and, under costs, votes end in ``decide``. A row on which no
 default's conclusion and mix or, with ``nearest``, those of the first rule with the largest share of true parts.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import batched, chain
 from typing import ClassVar, Literal
@@ -119,6 +119,15 @@ class RuleSet(Form, frozen=True, eq=False):
         """By [rule, row], how far each rule acts on the rows of a block. Flags, unless there are fractions."""
         if self.fractions:
             return self._fractional_degrees(block)
+        return np.unpackbits(self._strings(block), axis=1, count=block.n_rows).view(np.bool_)
+
+    def each_degree(self, block: Dataset) -> Iterable[Array]:
+        """The same a rule at a time, which takes less room."""
+        if self.fractions:
+            return self._fractional_degrees(block)
+        return (np.unpackbits(string, count=block.n_rows).view(np.bool_) for string in self._strings(block))
+
+    def _strings(self, block: Dataset) -> Array:
         true = cache(lambda part: np.packbits(part.truth(block).true))
         strings = np.full((self.size, -(-block.n_rows // 8)), 255, np.uint8)
         for string, antecedent in zip(strings, self.antecedents, strict=True):
@@ -130,7 +139,7 @@ class RuleSet(Form, frozen=True, eq=False):
                 strings[-1] ^= string
         else:
             strings[-1] = ~np.bitwise_or.reduce(strings[:-1])
-        return np.unpackbits(strings, axis=1, count=block.n_rows).view(np.bool_)
+        return strings
 
     def _fractional_degrees(self, block: Dataset) -> Floats:
         truth, degrees = cache(lambda part: part.truth(block)), np.ones((self.size, block.n_rows))

@@ -76,7 +76,7 @@ def _sums(form: RuleSet, data: TrainingSet) -> Floats:
         sums = np.zeros((form.size, len(data.schema.classes) or 2))
         for rows, block in run:
             own_weights, own_target = weights[rows], target[rows]
-            for line, degree in zip(sums, form.degrees(block), strict=True):
+            for line, degree in zip(sums, form.each_degree(block), strict=True):
                 held = np.flatnonzero(degree)
                 parts = own_weights[held] * degree[held]
                 if data.schema.regression:
