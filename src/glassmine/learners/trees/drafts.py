@@ -111,13 +111,11 @@ class Paths:
         )
         return counts
 
-    def rows(self, literals: Codes) -> Codes:
-        """The rows that one rule covers."""
-        string, rows = (
-            np.bitwise_and.reduce(self._strings[literals[literals >= 0]]),
-            np.empty_like(self.label),
-        )
-        return rows[: kernels.list_rows(string, self._row_at, rows)].copy()
+    def last_rows(self, rules: Drafts) -> list[Codes]:
+        """The rows that each rule covers. The bit strings are then let go, to make room for the sifting."""
+        strings, self._strings, room = self._strings, self._strings[:0].copy(), np.empty_like(self.label)
+        covers = (np.bitwise_and.reduce(strings[own[own >= 0]]) for own in rules.literals)
+        return [room[: kernels.list_rows(cover, self._row_at, room)].copy() for cover in covers]
 
     def bits(self, condition: Condition) -> float:
         """The length of a message that names an input and a test of it."""
@@ -176,7 +174,7 @@ class Candidates(NamedTuple):
 
     @staticmethod
     def of(paths: Paths, rules: Drafts) -> Candidates:
-        rows = [paths.rows(literals) for literals in rules.literals]
+        rows = paths.last_rows(rules)
         written = list(map(paths.written, rules.literals, rows, strict=True))
         bits = np.array([sum(map(paths.bits, own)) for own in written]) - lg_factorial(rules.lengths)
         return Candidates(list(map(all_of, written)), rules.conclusions, rows, bits)
