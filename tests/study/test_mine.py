@@ -2,6 +2,7 @@ import json
 import shutil
 import sqlite3
 import tomllib
+from contextlib import closing
 
 import numpy as np
 import polars as pl
@@ -125,10 +126,12 @@ def test_a_faulty_recipe_is_refused(tmp_path, recipe, message):
 def test_a_recipe_names_a_variable_in_place_of_a_database(tmp_path, monkeypatch):
     import sqlalchemy
 
-    with sqlite3.connect(tmp_path / "secret.db") as connection:
+    with closing(sqlite3.connect(tmp_path / "secret.db")) as connection:
         table("iris").to_pandas().to_sql("flowers", connection, index=False)
     url = f"sqlite:///{tmp_path / 'secret.db'}"
-    gm.mine(sqlalchemy.create_engine(url), "class", table="flowers", **QUICK).save(tmp_path / "out")
+    gm.mine(
+        sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool), "class", table="flowers", **QUICK
+    ).save(tmp_path / "out")
     assert tomllib.loads(contents(tmp_path / "out")["recipe.toml"])["data"] == "env:GLASSMINE_DATABASE"
     monkeypatch.setenv("GLASSMINE_DATABASE", url)
     assert gm.run(tmp_path / "out" / "recipe.toml")["class"].learnt
@@ -173,7 +176,7 @@ def test_a_recipe_never_swaps_its_test_table_for_something_else(tmp_path):
     assert gm.run(tmp_path / "frames" / "recipe.toml", data=train, test_data=test)["class"].learnt
 
     urls = [f"sqlite:///{tmp_path / name}" for name in ("train.db", "test.db")]
-    engines = list(map(sqlalchemy.create_engine, urls))
+    engines = [sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool) for url in urls]
     for part, engine in zip((train, test), engines, strict=True):
         part.to_pandas().to_sql("flowers", engine, index=False)
     for sources, expected in (
