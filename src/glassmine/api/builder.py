@@ -24,10 +24,11 @@ from glassmine.data.prepare.population import Plan, Task
 from glassmine.data.read import Source
 from glassmine.data.schema import level_text
 from glassmine.evaluation.assessment import Assessment
-from glassmine.evaluation.nodes import node_paths, node_table, on_other_rows
+from glassmine.evaluation.nodes import node_table, on_other_rows
 from glassmine.evaluation.outcomes import Outcomes
 from glassmine.evaluation.scores import ACCURACY, AUC, COST, MAE, RMSE
 from glassmine.evaluation.validation import HOLDOUT, Validation, grouping, make_plan
+from glassmine.forms import tree_nodes
 from glassmine.forms.tree import Tree
 from glassmine.learners.builder import replay
 from glassmine.learners.builder.advisers import adviser_for, advising_method, nearest_adviser
@@ -156,7 +157,7 @@ class TreeBuilder:
 
     def rule(self, node: object) -> Formula:
         """The conditions that lead to a node."""
-        return node_paths(self.tree.nodes())[self._number(node)]
+        return tree_nodes.Nodes(self.tree).path(self._number(node))
 
     def sql(self, node: object, dialect: str = "sqlite") -> str:
         """The node's rule as the condition of a WHERE clause on the raw table, surrogates included."""

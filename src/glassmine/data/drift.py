@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -20,8 +19,6 @@ LEVELS = 20  # the commonest have a bin each, and the others share one
 MOVED = 0.25  # the population stability index from which a shift is customarily called large
 CHANCE = 0.001  # of naming any column when none has moved
 NAMED = 8  # columns in one notice
-
-_TENTHS = np.arange(1, 10)
 
 
 class Profile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -73,17 +70,16 @@ def _sample(n_rows: int) -> Ints:
 
 def _profile(column: Column, cells: Array) -> Profile:
     if column.field.categorical:
-        rows = np.bincount(cells + 1, minlength=len(column.field.levels) + 1)[1:]
-        common = np.argsort(-rows, kind="stable")[:LEVELS].tolist()
+        counts = np.bincount(cells + 1, minlength=len(column.field.levels) + 1)[1:]
+        common = np.argsort(-counts, kind="stable")[:LEVELS].tolist()
         bins = Profile(column.name, levels=tuple(column.field.levels[i] for i in common))
-        return msgspec.structs.replace(bins, counts=tuple(bins.count(column.field, cells).tolist()))
-    known = np.sort(cells)
-    known = known[: known.searchsorted(np.nan)]
-    cuts = tuple(dict.fromkeys(known[_TENTHS * len(known) // 10].tolist() if len(known) else ()))
-    ends = [0, *known.searchsorted(cuts, "right").tolist(), len(known), len(cells)]
-    low, high = column.extremes
-    counts = tuple(end - start for start, end in pairwise(ends))
-    return Profile(column.name, counts, cuts=cuts, extremes=None if math.isnan(low) else (low, high))
+    else:
+        known = np.sort(cells[~np.isnan(cells)])
+        tenths = known[np.arange(1, 10) * len(known) // 10].tolist() if len(known) else []
+        low, high = column.extremes
+        extremes = None if math.isnan(low) else (low, high)
+        bins = Profile(column.name, cuts=tuple(dict.fromkeys(tenths)), extremes=extremes)
+    return msgspec.structs.replace(bins, counts=tuple(bins.count(column.field, cells).tolist()))
 
 
 class Seen(NamedTuple):

@@ -6,31 +6,23 @@ import polars as pl
 from glassmine.base.arrays import Floats
 from glassmine.data.dataset import Dataset
 from glassmine.forms.tree import Tree
-from glassmine.forms.tree_nodes import Node
-from glassmine.logic.condition import Formula, all_of
+from glassmine.forms.tree_nodes import Node, Nodes
 
 
 def node_table(tree: Tree) -> pl.DataFrame:
     """A row per node, in preorder, with the training rows' statistics."""
-    nodes = tree.nodes()
+    made = Nodes(tree)
+    nodes = list(made)
     layout = {
         "node": pl.Series([node.id for node in nodes]),
         "parent": pl.Series([node.parent for node in nodes], dtype=pl.Int64),
         "depth": pl.Series([node.depth for node in nodes]),
         "leaf": pl.Series([not node.children for node in nodes]),
-        "rule": pl.Series(map(str, node_paths(nodes))),
+        "rule": pl.Series([str(made.path(node.id)) for node in nodes]),
         "prediction": pl.Series([node.prediction for node in nodes]),
     }
     sums = tree.counts * tree.values if tree.schema.regression else tree.counts
     return pl.DataFrame(layout).hstack(_statistics(tree, nodes, tree.counts.sum(axis=1), sums))
-
-
-def node_paths(nodes: list[Node]) -> list[Formula]:
-    """All the conditions on the way to each node."""
-    paths: list[Formula] = []
-    for node in nodes:
-        paths.append(node.condition if node.parent is None else all_of([paths[node.parent], node.condition]))
-    return paths
 
 
 def on_other_rows(tree: Tree, inputs: Dataset, answers: Dataset) -> pl.DataFrame:

@@ -72,8 +72,7 @@ class Tree(Form, frozen=True, eq=False):
 
     def nodes(self) -> list[Node]:
         """Every node, in preorder."""
-        nodes = Nodes(self)
-        return [nodes[i] for i in range(len(self.parent))]
+        return list(Nodes(self))
 
     def field(self, test: int) -> Field:
         """The input that a test reads."""

@@ -1,7 +1,7 @@
 """A tree's nodes one by one, with the conditions on its edges."""
 
 import math
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -48,6 +48,9 @@ class Nodes:
             for each in self._way_down(node, self._made):
                 self._made[each] = self._node(each)
         return self._made[node]
+
+    def __iter__(self) -> Iterator[Node]:
+        return map(self.__getitem__, range(len(self.parents)))
 
     def path(self, node: int) -> Formula:
         """The conditions from the root, merged by column."""

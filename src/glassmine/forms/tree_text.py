@@ -94,7 +94,7 @@ def _rule_spans(nodes: list[Node]) -> list[tuple[int, int]]:
 def rules(tree: Tree) -> Rules:
     """A rule for each leaf. With the remarks they are exactly the tree."""
     made = Nodes(tree)
-    nodes = [made[i] for i in range(len(tree.parent))]
+    nodes = list(made)
     found = [_rule(tree, node, made.path(node.id)) for node in nodes if not node.children]
     remarks = _policy(tree)
     for node, (first, last) in zip(nodes, _rule_spans(nodes), strict=True):

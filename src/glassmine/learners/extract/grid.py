@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints, packed
-from glassmine.data.bins import equal_frequency, tidy
+from glassmine.data.bins import bin_codes, equal_frequency, tidy
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.schema import Field
@@ -37,8 +37,7 @@ class Axis:
     def bins(self, cells: Array) -> Array:
         if self.field.categorical:
             return np.append(self.bin_of, self.size - 1).astype(np.uint8)[cells]
-        below = (cells > self.cuts[:, None]).sum(axis=0, dtype=np.uint8)
-        return np.where(np.isnan(cells), np.uint8(self.size - 1), below)
+        return np.arange(self.size, dtype=np.uint8)[bin_codes(cells, self.cuts)]
 
     def condition(self, kept: Flags) -> Formula:
         return formula_of(self.field, self.cuts, self.bin_of, kept[:-1], bool(kept[-1]))

@@ -59,12 +59,7 @@ class RuleBase:
         )
 
     def error(self, outputs: Array) -> float:
-        return float(_wrongness(*self._own_and_rival(outputs)) @ self.weights)
-
-    def _own_and_rival(self, outputs: Array) -> tuple[Array, Array]:
-        rows, others = np.arange(len(self.labels)), outputs.copy()
-        others[self.labels, rows] = 0
-        return outputs[self.labels, rows], others.max(axis=0)
+        return float(_wrongness(*self._standing(outputs)[:2]) @ self.weights)
 
     def _propose(self, best: Ints, per_class: int) -> None:
         """Each class keeps those of its rows' cells that are most active on it, less on the other classes."""
@@ -146,7 +141,7 @@ class RuleBase:
         """A class with fewer than ``count`` rules gets one more, from the most typical of its wrong rows."""
         strengths = self.strengths()
         for level in np.flatnonzero(np.bincount(self.classes) < count):
-            own, rival = self._own_and_rival(self.outputs(strengths))
+            own, rival, *_ = self._standing(self.outputs(strengths))
             missed = np.where(self.labels == level, _wrongness(own, rival), 0) * self.weights
             if missed.sum() > 3 * price:
                 seed = int(np.argmax(((missed @ self.degrees.T) @ self.degrees) * (missed > 0) * missed))
