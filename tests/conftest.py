@@ -1,6 +1,7 @@
 from typing import NamedTuple
 
 import pytest
+import steady  # noqa: F401
 from engines import DATABASES, ENGINES, Engine, postgres_server
 from samples import PASSWORD, program
 

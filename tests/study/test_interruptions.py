@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
+import steady
 from samples import INPUTS, path
 
 import glassmine as gm
@@ -24,7 +25,8 @@ def contents(folder):
 
 def program(arguments, before="", **options):
     """The real entry point in a process of its own, after the statements in ``before``."""
-    script = f"import os, signal, sys\n{before}\nfrom glassmine.cli.app import main\nmain()"
+    start = f"import os, runpy, signal, sys\nrunpy.run_path({steady.__file__!r})"
+    script = f"{start}\n{before}\nfrom glassmine.cli.app import main\nmain()"
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
     return subprocess.run(
         [sys.executable, "-c", script, *map(str, arguments)], check=False, timeout=300, **options
