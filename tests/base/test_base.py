@@ -49,10 +49,20 @@ def test_a_replaced_file_stays_private(tmp_path):
     assert (tmp_path / "a").stat().st_mode & 0o777 == 0o600
 
 
-def test_only_the_outermost_map_takes_threads():
-    with threads(3):
-        assert parallel_map(lambda i: (i, thread_count()), range(4)) == [(0, 1), (1, 1), (2, 1), (3, 1)]
-        assert thread_count() == 3
+def test_jobs_share_the_threads_and_the_last_inherits_them():
+    together = threading.Barrier(3, timeout=60)
+
+    def job(number):
+        first = thread_count()
+        together.wait()
+        while number == 0 and thread_count() < 3:
+            time.sleep(0.001)
+            checkpoint()
+        return first, thread_count()
+
+    with threads(3), deadline(time.monotonic() + 60):
+        counts = parallel_map(job, range(3))
+        assert [first for first, _ in counts] == [1, 1, 1] and counts[0][1] == thread_count() == 3
 
 
 def test_an_error_in_one_thread_ends_the_others():
@@ -92,6 +102,6 @@ def test_paced_jobs_keep_their_order(count):
 
 
 def test_jobs_that_run_two_at_once_share_the_threads():
+    pair = threading.Barrier(2, timeout=60)
     with threads(6):
-        assert parallel_map(lambda _: thread_count(), range(5), at_once=2) == [3] * 5
-        assert parallel_map(lambda _: thread_count(), range(5)) == [1] * 5
+        assert parallel_map(lambda _: (thread_count(), pair.wait())[0], range(6), at_once=2) == [3] * 6

@@ -1,4 +1,4 @@
-"""Threads, as a rule at one level only: the outermost ``parallel_map`` takes them and inner ones run in turn."""
+"""Threads. The outermost ``parallel_map`` takes them, and inner ones get only those that it has no job for."""
 
 import os
 import threading
@@ -14,18 +14,19 @@ from glassmine.base.errors import GlassmineError
 SHARED_FROM = 50_000  # rows or cases that repay starting threads
 _TRIED = 2  # threads in the trial of `paced_map`
 
-_limit: ContextVar[int | None] = ContextVar("threads", default=None)
-_abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
-_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
-
 
 def _cores() -> int:
     return os.process_cpu_count() or 1
 
 
+_limit: ContextVar[Callable[[], int]] = ContextVar("threads", default=_cores)
+_abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+
+
 def thread_count() -> int:
-    """How many threads the caller may use."""
-    return _limit.get() or _cores()
+    """How many threads the caller may use. Inside a job of a map it may rise, as the other jobs end."""
+    return _limit.get()()
 
 
 def threads(n_jobs: int | None) -> AbstractContextManager[object]:
@@ -34,7 +35,8 @@ def threads(n_jobs: int | None) -> AbstractContextManager[object]:
         return nullcontext()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise GlassmineError(f"n_jobs must be a number of threads, or -1 for every core, not {n_jobs!r}.")
-    return _limit.set(int(n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)))
+    count = int(n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs))
+    return _limit.set(lambda: count)
 
 
 def checkpoint() -> None:
@@ -55,20 +57,22 @@ def deadline(due: float | None) -> AbstractContextManager[object]:
 def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T], at_once: int | None = None) -> list[R]:
     """``[function(item) for item in items]``, in a pool that lives for this call.
 
-    Where memory allows only ``at_once`` jobs, each gets an equal share of the threads.
+    The jobs that are running share the threads equally. ``at_once`` is the most that memory allows.
     """
-    work = list(items)
-    workers = min(thread_count(), len(work), at_once or len(work))
+    work, whole = list(items), thread_count()
+    workers, ended = min(whole, len(work), at_once or len(work)), list[None]()
 
     def step(item: T) -> R:
         checkpoint()
-        return function(item)
+        result = function(item)
+        ended.append(None)
+        return result
 
     if workers <= 1:
         return [step(item) for item in work]
-    abandoned, share = threading.Event(), thread_count() // workers if at_once else 1
+    abandoned = threading.Event()
     with (
-        _limit.set(share),
+        _limit.set(lambda: whole // min(workers, max(len(work) - len(ended), 1))),
         _abandoned.set((*_abandoned.get(), abandoned)),
         ThreadPoolExecutor(workers) as pool,
     ):
