@@ -5,7 +5,9 @@ import itertools
 import numpy as np
 import polars as pl
 import pytest
+import samples
 from msgspec.structs import replace
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import glassmine as gm
 from glassmine.api.calls import task
@@ -13,7 +15,7 @@ from glassmine.data.column import Column
 from glassmine.data.schema import Field
 from glassmine.forms import tree, tree_routing
 from glassmine.forms.tree_splits import SHARE, STOP
-from glassmine.learners.trees import complexity, growth
+from glassmine.learners.trees import c50_boost, complexity, growth, pessimistic
 from glassmine.learners.trees.frontier import CRITERIA, Frontier, Search
 from glassmine.learners.trees.inputs import Inputs
 
@@ -120,6 +122,7 @@ def test_the_tree_is_the_same_however_the_work_is_divided(method, monkeypatch, t
         gm.fit(frame, "y", method, weights="w", n_jobs=n_jobs).save(tmp_path / "model.json")
         return (tmp_path / "model.json").read_bytes()
 
+    monkeypatch.setattr(pessimistic, "HANDED_FROM", 100)
     whole = saved(1)
     monkeypatch.setattr(growth, "SHARED_FROM", 100)
     monkeypatch.setattr(growth, "PART", 300)
@@ -132,6 +135,33 @@ def test_the_tree_is_the_same_however_the_work_is_divided(method, monkeypatch, t
     assert saved(3) == whole
     monkeypatch.setattr(complexity, "GROWN_IN_PAIRS", 0)
     assert saved(6) == whole
+
+
+@pytest.mark.parametrize("method", ["c45", "c50", "c50-boost"])
+@pytest.mark.parametrize(("table", "parts"), [("soybean", 2), ("credit", 4), ("vote", 4), ("churn", 40)])
+def test_subtrees_that_are_pruned_apart_make_the_same_tree(method, table, parts, monkeypatch):
+    data = samples.table(table)
+    whole = gm.fit(data, data.columns[-1], method)
+    monkeypatch.setattr(pessimistic, "HANDED_FROM", 0)
+    monkeypatch.setattr(pessimistic, "PARTS", parts)
+    monkeypatch.setattr(pessimistic, "MOST_HANDED", 12)
+    apart = gm.fit(data, data.columns[-1], method, n_jobs=3)
+    assert apart.size == whole.size
+    np.testing.assert_allclose(apart.predict_proba(data), whole.predict_proba(data), atol=1e-9)
+
+
+def test_a_fit_keeps_matrix_products_to_one_thread(monkeypatch):
+    seen = []
+
+    def watching(*arguments):
+        seen.extend(own["num_threads"] for own in threadpool_info() if own["user_api"] == "blas")
+        return boosted(*arguments)
+
+    boosted = c50_boost._boosted
+    monkeypatch.setattr(c50_boost, "_boosted", watching)
+    with threadpool_limits(2, "blas"):
+        gm.fit(sample(200, 2), "y", "c50-boost")
+    assert set(seen) == {1}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from glassmine.base.blas import serial_blas
 from glassmine.base.notices import Notice, collected
 from glassmine.base.words import quoted
 from glassmine.data.dataset import Dataset, TrainingSet
@@ -90,7 +91,7 @@ class Pipeline:
         require_suitable(self.method, data.schema)
         if not data.in_memory:
             require_counting(self.method)
-        with collected() as notices, blaming(f"The method {quoted(self.method.name)}"):
+        with collected() as notices, blaming(f"The method {quoted(self.method.name)}"), serial_blas():
             prepared = learn(self.steps, data, self.settings.random_state)
             form = self.method.fit(prepared.training, self.settings)
         return Fitted(

@@ -7,7 +7,6 @@ these are fitted to the union of each class's polyhedra instead; see ``covering`
 import numpy as np
 from msgspec.structs import replace
 
-from glassmine.base.blas import serial_blas
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.ruleset import RuleSet
 from glassmine.learners.extract.boxes import as_rule_set, fit_boxes
@@ -21,7 +20,6 @@ class MlpRulesSettings(mlp.MlpSettings, frozen=True, kw_only=True):
     intervals: Intervals = 4
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: MlpRulesSettings) -> RuleSet:
     rng = np.random.default_rng(settings.random_state)
     network = mlp.fit(data, settings)

@@ -15,7 +15,6 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Array, Floats
-from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.threads import checkpoint, parallel_map
 from glassmine.base.words import quoted
@@ -51,7 +50,6 @@ class AnfisSettings(Settings, frozen=True, kw_only=True):
     epochs: Annotated[int, Meta(ge=0, le=100_000, description="Most steps of tuning the sets.")] = 100
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: AnfisSettings) -> FuzzySystem:
     rng, targets = np.random.default_rng(settings.random_state), Targets.of(data)
     search = targets.sample(SEARCH_ROWS, rng)

@@ -14,7 +14,6 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Floats, Ints
-from glassmine.base.blas import serial_blas
 from glassmine.base.threads import checkpoint
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.fuzzy import FuzzySystem
@@ -47,7 +46,6 @@ class FamSettings(Settings, frozen=True, kw_only=True):
     ] = "mean"
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: FamSettings) -> FuzzySystem:
     rng, targets = np.random.default_rng(settings.random_state), Targets.of(data)
     search = targets.sample(SEARCH_ROWS, rng)

@@ -11,7 +11,6 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Array, Floats
-from glassmine.base.blas import serial_blas
 from glassmine.base.threads import checkpoint
 from glassmine.data.bins import tidy
 from glassmine.data.dataset import TrainingSet
@@ -41,7 +40,6 @@ class NefclassSettings(Settings, frozen=True, kw_only=True):
     )
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: NefclassSettings) -> FuzzySystem:
     rng, targets, classes = (
         np.random.default_rng(settings.random_state),

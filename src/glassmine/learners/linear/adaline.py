@@ -7,7 +7,6 @@ import numpy as np
 from scipy import linalg
 
 from glassmine.base.arrays import Floats
-from glassmine.base.blas import serial_blas
 from glassmine.base.threads import checkpoint, parallel_map
 from glassmine.base.words import counted
 from glassmine.data.dataset import TrainingSet
@@ -25,7 +24,6 @@ class AdalineSettings(RegressionSettings, frozen=True, kw_only=True):
     epochs: Epochs = None
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: AdalineSettings) -> Linear:
     units = Units(data, settings)
     epochs = units.epochs(settings.epochs)

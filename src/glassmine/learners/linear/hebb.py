@@ -11,7 +11,6 @@ import numpy as np
 from msgspec import Meta
 
 from glassmine.base.arrays import Floats
-from glassmine.base.blas import serial_blas
 from glassmine.base.threads import checkpoint
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.linear import Linear
@@ -31,7 +30,6 @@ class HebbSettings(RegressionSettings, frozen=True, kw_only=True):
     epochs: Epochs = None
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: HebbSettings) -> Linear:
     units = Units(data, settings)
     second = units.regression.gram / units.regression.gram[0, 0]

@@ -11,7 +11,6 @@ import numpy as np
 from scipy import linalg
 
 from glassmine.base.arrays import Floats
-from glassmine.base.blas import serial_blas
 from glassmine.base.words import counted
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.linear import Goodness, Linear
@@ -25,7 +24,6 @@ RIDGES = np.logspace(-3, 4, 29)
 EXACT = 1e-24  # of the target's variance: residuals smaller than this are rounding
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: RegressionSettings) -> Linear:
     regression = Regression(data, settings)
     mean, sd = target_moments(regression.data)

@@ -12,7 +12,6 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from glassmine.base.arrays import Flags, Floats, Ints
-from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.words import amount, counted, listing, quoted
 from glassmine.data.dataset import TrainingSet
@@ -59,7 +58,6 @@ class LogisticSettings(RegressionSettings, frozen=True, kw_only=True):
     ] = "both"
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: LogisticSettings) -> Linear:
     regression = Regression(data, settings)
     classes = len(data.schema.classes)

@@ -6,7 +6,6 @@ A unit that never has an epoch without a mistake returns the mean of its weights
 import numpy as np
 
 from glassmine.base.arrays import Floats
-from glassmine.base.blas import serial_blas
 from glassmine.base.threads import parallel_map
 from glassmine.base.words import counted, listing
 from glassmine.data.dataset import TrainingSet
@@ -21,7 +20,6 @@ class PerceptronSettings(RegressionSettings, frozen=True, kw_only=True):
     epochs: Epochs = None
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: PerceptronSettings) -> Linear:
     units = Units(data, settings)
     most = units.epochs(settings.epochs)

@@ -11,7 +11,6 @@ import numpy as np
 from msgspec import Meta, structs
 
 from glassmine.base.arrays import Array, Floats
-from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import note, silenced, warn
 from glassmine.base.threads import parallel_map
@@ -87,7 +86,6 @@ def fit(data: TrainingSet, settings: MlpSettings) -> Network:
     return once(_trained, data, own)
 
 
-@serial_blas()
 def _trained(whole: TrainingSet, settings: MlpSettings) -> Network:
     regression, rng = whole.schema.regression, np.random.default_rng(settings.random_state)
     coding = learn_coding(whole, settings.max_levels)

@@ -14,7 +14,6 @@ from msgspec import Meta
 from scipy import optimize
 
 from glassmine.base.arrays import Array, Floats
-from glassmine.base.blas import serial_blas
 from glassmine.base.notices import note
 from glassmine.base.threads import checkpoint, parallel_map
 from glassmine.data.dataset import TrainingSet
@@ -46,7 +45,6 @@ class RbfSettings(Settings, frozen=True, kw_only=True):
     max_levels: MaxLevels = 100
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: RbfSettings) -> Prototypes:
     rng, coding, everyone = (
         np.random.default_rng(settings.random_state),

@@ -5,7 +5,6 @@ A unit's probabilities come from its own rows, with the weight of a few rows len
 
 import numpy as np
 
-from glassmine.base.blas import serial_blas
 from glassmine.data.dataset import TrainingSet
 from glassmine.forms.prototypes import Prototypes
 from glassmine.learners.method import Method
@@ -17,7 +16,6 @@ LENT = 2.0  # rows
 PRIOR = 0.1  # the rows' worth of the whole table's mix among those that surround a unit
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: MapSettings) -> Prototypes:
     rng, targets = np.random.default_rng(settings.random_state), Targets.of(data)
     coding, centres, chart, units = train_map(data, settings, rng)

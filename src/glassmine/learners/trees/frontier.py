@@ -20,7 +20,7 @@ from glassmine.learners.trees.inputs import Inputs
 MOST_CELLS = 1 << 22  # in the tables of one frontier
 SPARE_CASES = 1 << 18  # that sharing of rows may add to a frontier
 BINNED_PER_RANKED = 8  # inputs that take as long to search
-NOT_COUNTED = np.empty((0, 2)), np.empty((0, 0, 0, 3))
+NOT_COUNTED = np.empty((0, 0, 0, 3))
 CRITERIA = {"gini": search_kernels.GINI, "entropy": search_kernels.ENTROPY, "twoing": search_kernels.TWOING}
 
 
@@ -67,6 +67,18 @@ class Candidates(NamedTuple):
         numbers = np.zeros((7, len(frontier), len(frontier.inputs.nominal)))
         ways = np.full((len(frontier), frontier.inputs.first_slot[-1]), UNDECIDED, dtype=np.int32)
         return Candidates(*numbers, ways), numbers  # type: ignore[call-arg]
+
+
+class Mimics(NamedTuple):
+    """The search for up to ``most[node]`` surrogates. It overwrites the other inputs' ``Candidates``."""
+
+    primary: Ints
+    most: Ints
+    sides: Floats  # [node, side]: the weight that the primary sends there
+    agreeing: Floats  # [node, input]: the weight that its best split sends the same way
+    low: Floats
+    high: Floats
+    ways: Codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,12 +200,21 @@ class Frontier:
         A row that none of them places goes to the larger side, or stops if the sides are equal. Also returns
         the way of each case by the primary alone, and the larger side's share of each node.
         """
-        chosen, undecided = primary.reshape(-1, 1), np.full(len(self), UNDECIDED, dtype=np.int32)
-        way = self.route(self.splits(found, chosen, undecided, undecided))
-        chosen, agreement, missing, larger = surrogate_kernels.search(
-            self.inputs, self.cases, way, primary, most, found.low, found.high, found.ways, NOT_COUNTED
-        )
+        undecided = np.full(len(self), UNDECIDED, dtype=np.int32)
+        plain = self.splits(found, primary.reshape(-1, 1), undecided, undecided)
+        sides, agreeing = np.zeros((len(self), 2)), np.zeros(found.low.shape)
+        mimics = Mimics(primary, most, sides, agreeing, found.low, found.high, found.ways)
+        way = self.mimic(found, plain, mimics)
+        width = min(int(most.max()) + 1, len(self.inputs.nominal))
+        chosen, agreement, missing, larger = surrogate_kernels.line_up(mimics, width)
         return self.splits(found, chosen, missing, undecided, agreement), way, larger
+
+    def mimic(self, found: Candidates, primary: Splits, mimics: Mimics) -> Codes:
+        """Fill ``mimics``, and return the way of each case by the ``primary`` splits."""
+        way = self.route(primary)
+        work = partial(surrogate_kernels.search, self.inputs, self.cases, way, mimics, NOT_COUNTED)
+        self.by_inputs(work, len(self.inputs.binned))
+        return way
 
     def divide(self, splits: Splits, arity: Ints, way: Codes | None) -> Division:
         way, first_child = self.route(splits, way), offsets(arity)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
-from glassmine.base.threads import checkpoint
+from glassmine.base.threads import parallel_map
 from glassmine.forms.tree_splits import SplitArrays
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees import pessimistic_kernels as kernels
@@ -19,6 +19,10 @@ from glassmine.learners.trees.ledger import Book, Ledger
 # Quinlan's programs interpolate the normal deviate of a confidence level in this table.
 LEVELS = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
+HANDED_FROM = 10_000  # rows of a tree whose subtrees are pruned side by side
+PARTS = 4  # such a subtree has at most this part of them
+MOST_HANDED = 100
+APART = 8  # between the scratch places of two trips, so that they share no line of the cache
 EMPTY = 1e-6  # a branch lighter than this has no rows
 
 
@@ -55,23 +59,27 @@ class Verdicts(NamedTuple):
     may_regrow: Flags
     estimate: Floats  # of the errors of its subtree
 
-    def extended(self, size: int) -> Verdicts:
-        longer: list[Array] = [np.concatenate([old, np.zeros(size - len(old), old.dtype)]) for old in self]
-        return Verdicts(*longer)
+
+class Trip(NamedTuple):
+    """A descent of the subtree ``top`` with its rows. Each is in ``rows`` once, beside its present weight."""
+
+    top: int
+    spare: int  # a place in the ``Walk`` that is no node's, for scratch
+    rows: Array
+    weight: Floats
+    way: Array  # this and the rest are scratch, by position
+    old_rows: Array
+    old_weight: Floats
 
 
 class Walk(NamedTuple):
-    """A descent of the tree with the training rows. Each row is in ``rows`` once, with its present weight.
+    """Where trips stand, by node. Those through different subtrees may go on at once.
 
-    A node on the path has the rows ``low:high``: first those of its finished branches, then those that it
+    A node on a trip's path has its rows ``low:high``: first those of its finished branches, then those that it
     shares among all branches, then those of the branches to come.
     """
 
-    rows: Array
-    weight: Floats  # by row
-    way: Ints  # scratch, by position
-    spare: Array
-    parent: Ints  # this and the rest are by node
+    parent: Ints
     depth: Ints
     high: Ints
     low: Ints
@@ -85,7 +93,13 @@ class Walk(NamedTuple):
     heavy: Flags
     in_order: Flags  # whether its rows still lie by branch, as where none was shared on the way
     pooled: Floats  # the estimate for a node's light branches
-    counts: Floats  # [node, class], with one more line for scratch
+    counts: Floats  # [node, class]
+
+    @staticmethod
+    def blank(n_classes: int) -> Walk:
+        kinds = [*[np.int64] * 10, np.float64, np.bool_, np.bool_, np.float64]
+        arrays: list[Array] = [*(np.zeros(0, kind) for kind in kinds), np.zeros((0, n_classes))]
+        return Walk(*arrays)
 
 
 class Pruning(NamedTuple):
@@ -100,16 +114,45 @@ class Pruning(NamedTuple):
     estimator: Estimator
     verdicts: Verdicts
     walk: Walk
+    trip: Trip
     book: Book  # empty in memory
 
 
-class Orders(NamedTuple):
-    """The nodes that are to be grown again, with their cases."""
+class Subtree(NamedTuple):
+    """A node with its cases."""
 
+    top: int
+    rows: Array  # uint32
+    weight: Floats
+
+
+class Orders(NamedTuple):
+    """Room for a kernel to list subtrees in: ``used[0]`` of them, each with its cases from ``first`` on."""
+
+    used: Ints
     node: Ints
-    size: Ints
+    first: Ints
     row: Array
     weight: Floats
+
+    @staticmethod
+    def blank(nodes: int, cases: int) -> Orders:
+        used, node, first = np.zeros(1, np.int64), np.empty(nodes, np.int64), np.empty(nodes + 1, np.int64)
+        first[0] = 0
+        return Orders(used, node, first, np.empty(cases, np.uint32), np.empty(cases))
+
+    def filled(self) -> tuple[Ints, Ints, Array, Floats]:
+        """The nodes, the number of cases of each, and those cases' rows and weights."""
+        first = self.first[: self.used[0] + 1]
+        return self.node[: self.used[0]], np.diff(first), self.row[: first[-1]], self.weight[: first[-1]]
+
+    def subtrees(self) -> list[Subtree]:
+        """The largest first."""
+        nodes, sizes, rows, weight = self.filled()
+        parts = [slice(self.first[i], self.first[i + 1]) for i in range(len(nodes))]
+        return [
+            Subtree(int(nodes[i]), rows[parts[i]], weight[parts[i]]) for i in np.argsort(-sizes, stable=True)
+        ]
 
 
 def collapse(forest: Forest, estimator: Estimator, first: int = 0) -> None:
@@ -135,55 +178,68 @@ def prune(
     is raised keeps only its test, and is grown again below it. The kernel goes as far as it can without those
     new subtrees; they are then grown all together, and it goes on. Over partitions, a ``ledger`` stands for
     the rows, and is waited for in the same way.
+
+    The trip through a large tree hands its lower subtrees to trips of their own, and waits for them. It does so
+    with one thread too, so that rounding is the same with any number.
     """
-    n_rows = len(rows)
+    whole = Subtree(0, rows.astype(np.uint32), weight[rows])
     if ledger is None:
-        forest.totals[0] = np.bincount(inputs.label[rows], weight[rows], inputs.n_classes)
+        forest.totals[0] = np.bincount(inputs.label[rows], whole.weight, inputs.n_classes)
+    largest, parts = len(rows) // PARTS * (len(rows) >= HANDED_FROM), list[Subtree]()
+    n_spare = APART * MOST_HANDED if largest else 1
     verdicts = Verdicts(np.array([kernels.NEW]), np.array([splitter is not None]), np.zeros(1))
-    walk = None
-    while forest.arity[0] and verdicts.state[0] != kernels.SETTLED:
-        checkpoint()
-        size = len(forest.arity)
-        verdicts, walk = verdicts.extended(size), _walk(rows, weight, size, inputs.n_classes, walk)
-        orders = Orders(
-            np.empty(size, np.int64), np.empty(size, np.int64), np.empty(n_rows, np.uint32), np.empty(n_rows)
-        )
+    walk = Walk.blank(inputs.n_classes)
+
+    def travel(job: tuple[int, Subtree]) -> tuple[Orders, Orders]:
+        turn, (top, own, weights) = job
+        scratch = np.empty_like(own), np.empty_like(own), np.empty_like(weights)
+        trip = Trip(top, len(walk.parent) - 1 - APART * turn, own, weights, *scratch)
         book = Book.blank(0, inputs.n_classes) if ledger is None else ledger.book
         pruning = Pruning(
-            inputs, *forest.links, forest.totals, forest.splits.arrays, estimator, verdicts, walk, book
+            inputs, *forest.links, forest.totals, forest.splits.arrays, estimator, verdicts, walk, trip, book
         )
-        count = kernels.prune(pruning, keep_root, orders)
+        most = 0 if top else largest
+        orders = Orders.blank(len(forest.arity), len(own)), Orders.blank(MOST_HANDED, most * 2 * PARTS)
+        kernels.prune(pruning, keep_root, most, *orders)
+        return orders
+
+    while forest.arity[0] and verdicts.state[0] != kernels.SETTLED:
+        if (size := len(forest.arity)) + n_spare > len(walk.parent):
+            size += size // 4 + n_spare  # room for what is grown again
+            verdicts, walk = Verdicts(*_extended(verdicts, size)), Walk(*_extended(walk, size))
         if ledger is not None:
-            ledger.answer(forest, walk.asked)
-        if count and splitter is not None:
-            nodes, sizes = orders.node[:count], orders.size[:count]
-            cases = slice(sizes.sum())
+            walk.asked.fill(-1)
+        regrown, handed = zip(*parallel_map(travel, enumerate(parts or [whole])), strict=True)
+        if ledger is not None:
+            ledger.answer(forest, walk.asked[: len(forest.arity)])
+        nodes, sizes, *cases = map(np.concatenate, zip(*(own.filled() for own in regrown), strict=True))
+        if len(nodes) and splitter is not None:
             if ledger is not None:
                 roots = ledger.roots(forest, walk.held[nodes], walk.depth[nodes])
             else:
-                roots = Frontier.of(inputs, sizes, orders.row[cases], orders.weight[cases], walk.depth[nodes])
-            statistics = {name: cells[forest.split[nodes]] for name, cells in forest.statistics.items()}
-            scions = grow(roots, splitter, Choice(forest.splits_of(nodes), forest.arity[nodes], statistics))
-            collapse(scions, estimator, first=count)
-            forest = forest.grafted(nodes, scions)
+                roots = Frontier.of(inputs, sizes, cases[0], cases[1], walk.depth[nodes])
+            forest = _grown_again(forest, nodes, roots, splitter, estimator)
+        parts = [
+            part for part in parts or handed[0].subtrees() if verdicts.state[part.top] != kernels.SETTLED
+        ]
     return forest
 
 
-def _walk(rows: Ints, weight: Floats, size: int, n_classes: int, last: Walk | None) -> Walk:
-    """It keeps what the ``last`` walk knew of how rows divide."""
-    rows = rows.astype(np.uint32) if last is None else last.rows
-    by_row: list[Array] = [rows, weight.copy(), np.empty(len(rows), np.int64), np.empty_like(rows)]
-    by_node: list[Array] = [
-        *np.zeros((9, size), np.int64),
-        np.full(size, -1),
-        np.zeros(size),
-        *np.zeros((2, size), np.bool_),
-        np.zeros(size),
-    ]
-    walk = Walk(*[*by_row, *by_node, np.zeros((size + 1, n_classes))])
-    for name in () if last is None else ("size", "share", "heavy", "in_order", "pooled"):
-        getattr(walk, name)[: len(getattr(last, name))] = getattr(last, name)
-    return walk
+def _extended(arrays: tuple[Array, ...], size: int) -> list[Array]:
+    longer = [np.zeros((size, *old.shape[1:]), old.dtype) for old in arrays]
+    for new, old in zip(longer, arrays, strict=True):
+        new[: len(old)] = old
+    return longer
+
+
+def _grown_again(
+    forest: Forest, nodes: Ints, roots: Frontier, splitter: Splitter, estimator: Estimator
+) -> Forest:
+    """The forest with new subtrees under the tests of these nodes."""
+    statistics = {name: cells[forest.split[nodes]] for name, cells in forest.statistics.items()}
+    scions = grow(roots, splitter, Choice(forest.splits_of(nodes), forest.arity[nodes], statistics))
+    collapse(scions, estimator, first=len(nodes))
+    return forest.grafted(nodes, scions)
 
 
 def prune_globally(forest: Forest, estimator: Estimator, n_rows: int, keep_root: bool) -> None:

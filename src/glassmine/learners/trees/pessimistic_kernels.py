@@ -1,15 +1,15 @@
-"""Pessimistic pruning as one walk of the tree, without recursion. ``pessimistic.py`` describes the arrays."""
+"""Pessimistic pruning as a walk of the tree, without recursion. ``pessimistic.py`` describes the arrays."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from glassmine.base.arrays import Floats, Ints
-from glassmine.base.kernels import inlined, int64, kernel, prefetch, uint64
+from glassmine.base.kernels import inlined, kernel, prefetch, uint64
 
 if TYPE_CHECKING:
     from glassmine.learners.trees.inputs import Inputs
-    from glassmine.learners.trees.pessimistic import Estimator, Orders, Pruning
+    from glassmine.learners.trees.pessimistic import Estimator, Orders, Pruning, Trip
 
 NEW, WAITING, SETTLED = range(3)
 MARGIN = 0.1  # estimated errors by which the larger tree must be the better
@@ -18,7 +18,8 @@ REGROWN_BELOW = 0.95
 SLACK = 1e-9
 SCREENED_FROM = 32  # rows of a branch
 SCREEN_MARGIN = 1.25
-FAR = 200_000  # rows whose weights no longer stay in the cache
+SMALLEST_HANDED = 1 / 32  # of the largest: a smaller subtree is not worth a trip of its own
+FAR = 200_000  # rows whose classes no longer stay in the cache
 AHEAD = 16  # rows that are fetched before they are needed
 
 
@@ -36,21 +37,25 @@ def collapse(first_child: Ints, arity: Ints, errors: Floats, bar: Floats, first:
 
 
 @kernel
-def prune(p: Pruning, keep_root: bool, orders: Orders) -> int:
-    """Settle every node that can be settled, and return the number of ``orders`` for the rest."""
+def prune(p: Pruning, keep_root: bool, largest: int, regrown: Orders, handed: Orders) -> None:
+    """Settle every node of the trip that can be settled, but hand over the subtrees of up to ``largest`` rows."""
     walk, (state, may_regrow, estimate) = p.walk, p.verdicts
-    n_orders = n_cases = 0
-    node, arriving = int64(0), True
-    walk.parent[0], walk.high[0] = -1, len(walk.rows)
+    node, arriving = p.trip.top, True
+    walk.parent[node], walk.low[node], walk.high[node] = -1, 0, len(p.trip.rows)
     while node >= 0:
+        size = walk.high[node] - walk.low[node]
+        small = arriving and state[node] == NEW and SMALLEST_HANDED * largest < size <= largest
+        if small and _ordered(p, node, handed):
+            node, arriving = walk.parent[node], False
+            continue
         if arriving and state[node] == WAITING and walk.in_order[node]:
             walk.at[node], walk.branch[node] = walk.low[node], p.first_child[node]
         elif arriving and not _divide(p, node, 0.0):
             node, arriving = walk.parent[node], False
             continue
         elif arriving:
-            unshared = len(walk.rows) > 0 and walk.shared[node] == 0
-            walk.in_order[node] = unshared and (node == 0 or walk.in_order[walk.parent[node]])
+            unshared = len(p.trip.rows) > 0 and walk.shared[node] == 0
+            walk.in_order[node] = unshared and (node == p.trip.top or walk.in_order[walk.parent[node]])
         if arriving and state[node] == NEW:
             _recount(p, node)
         child = _next_branch(p, node, False)
@@ -64,7 +69,7 @@ def prune(p: Pruning, keep_root: bool, orders: Orders) -> int:
             as_leaf, branch = _estimate(p.estimator, p.totals, node), _raisable(p, node)
         if branch >= 0:
             as_branch, walk.in_order[node] = _as_raised(p, node, branch, as_tree + MARGIN), False
-        arriving, size = False, walk.high[node] - walk.low[node]
+        arriving = False
         if as_tree == np.inf or np.isnan(as_branch):
             state[node] = WAITING
         elif as_leaf <= min(as_tree, as_branch) + MARGIN:
@@ -76,18 +81,32 @@ def prune(p: Pruning, keep_root: bool, orders: Orders) -> int:
         ):
             _raise(p, node, branch)
             arriving = True  # to be pruned again at once
-        elif n_cases + size <= len(orders.row):
+        elif _ordered(p, node, regrown):
             _raise(p, node, branch)
-            may_regrow[node], orders.node[n_orders], orders.size[n_orders] = False, node, size
-            for i in range(size):
-                row = walk.rows[walk.low[node] + i]
-                orders.row[n_cases + i], orders.weight[n_cases + i] = row, walk.weight[row]
-            n_orders, n_cases = n_orders + 1, n_cases + size
+            may_regrow[node] = False
         else:
             state[node] = WAITING  # there will be room next time
         if not arriving:
             node = walk.parent[node]
-    return n_orders
+
+
+@inlined
+def _ordered(p: Pruning, node: int, orders: Orders) -> bool:
+    """Add a node and its cases to the orders, if they have room."""
+    count, low, size = orders.used[0], p.walk.low[node], p.walk.high[node] - p.walk.low[node]
+    start = orders.first[count]
+    if count == len(orders.node) or start + size > len(orders.row):
+        return False
+    orders.used[0], orders.node[count], orders.first[count + 1] = count + 1, node, start + size
+    for i in range(size):
+        orders.row[start + i], orders.weight[start + i] = p.trip.rows[low + i], p.trip.weight[low + i]
+    return True
+
+
+@inlined
+def _swap(trip: Trip, one: int, other: int) -> None:
+    trip.rows[one], trip.rows[other] = trip.rows[other], trip.rows[one]
+    trip.weight[one], trip.weight[other] = trip.weight[other], trip.weight[one]
 
 
 @inlined
@@ -102,7 +121,7 @@ def _as_raised(p: Pruning, owner: int, top: int, enough: float) -> float:
         start += walk.size[child]
     last = walk.at[owner] - 1  # of the rows that are not shared
     for i in range(min(size, last + 1 - start - size)):  # move the branch's rows behind the others
-        walk.rows[start + i], walk.rows[last - i] = walk.rows[last - i], walk.rows[start + i]
+        _swap(p.trip, start + i, last - i)
     kept = 1.0 * (size >= SCREENED_FROM)
     while True:
         bar = enough + kept * (SCREEN_MARGIN - 1) * max(enough - own, 0.0)
@@ -222,7 +241,7 @@ def _look_up(p: Pruning, node: int) -> bool:
         entry = book.earlier[entry]
     walk.asked[node] = -1 if book.ready[entry] else walk.held[node]
     for line in range(1 + p.arity[node] if book.ready[entry] else 0):
-        child = p.first_child[node] + line - 1 if line else len(walk.counts) - 1
+        child = p.first_child[node] + line - 1 if line else p.trip.spare
         for c in range(walk.counts.shape[1]):
             walk.counts[child, c] = book.counts[entry + line, c]
         if line:
@@ -238,12 +257,12 @@ def _sort_rows(p: Pruning, node: int, kept: float) -> None:
     """
     first_test, _, first_key, key, branch, unlisted, _ = p.splits
     walk, inputs, counts = p.walk, p.inputs, p.walk.counts
-    eldest, end, spare = p.first_child[node], p.first_child[node] + p.arity[node], len(counts) - 1
-    rows, column, test = (
-        walk.rows[walk.low[node] : walk.high[node]],
-        _column(p, node),
-        first_test[p.split[node]],
+    eldest, end, spare = p.first_child[node], p.first_child[node] + p.arity[node], p.trip.spare
+    rows, weight = (
+        p.trip.rows[walk.low[node] : walk.high[node]],
+        p.trip.weight[walk.low[node] : walk.high[node]],
     )
+    column, test = _column(p, node), first_test[p.split[node]]
     for c in range(counts.shape[1]):
         counts[spare, c] = 0.0
         for child in range(eldest, end):
@@ -257,9 +276,8 @@ def _sort_rows(p: Pruning, node: int, kept: float) -> None:
             prefetch(inputs.bins, ahead)
         else:
             prefetch(inputs.cells[ranked], ahead)
-        if len(walk.rows) > FAR:
+        if len(inputs.label) > FAR:
             prefetch(inputs.label, ahead)
-            prefetch(walk.weight, ahead)
         row, value, child = rows[i], _cell(inputs, column, rows[i]), spare
         if np.isnan(value):
             shared += 1
@@ -270,19 +288,16 @@ def _sort_rows(p: Pruning, node: int, kept: float) -> None:
                 width -= width >> 1
             child = eldest + (otherwise if exact & (key[uint64(at)] != value) else branch[uint64(at)])
             walk.size[uint64(child)] += 1
-        counts[uint64(child), inputs.label[row]] += walk.weight[row]
-        walk.way[i], walk.spare[i] = child, row
+        counts[uint64(child), inputs.label[row]] += weight[i]
+        p.trip.way[i], p.trip.old_rows[i], p.trip.old_weight[i] = child, row, weight[i]
 
-    place = shared
+    walk.at[spare], place = 0, shared
     for child in range(eldest, end):
         walk.at[child], place = place, place + walk.size[child]
-    place = 0
     for i in range(len(rows)):
-        if walk.way[i] == spare:
-            rows[place], place = walk.spare[i], place + 1
-        else:
-            rows[uint64(walk.at[uint64(walk.way[i])])] = walk.spare[i]
-            walk.at[uint64(walk.way[i])] += 1
+        to = uint64(walk.at[p.trip.way[i]])
+        rows[to], weight[to] = p.trip.old_rows[i], p.trip.old_weight[i]
+        walk.at[p.trip.way[i]] += 1
     walk.shared[node] = shared
 
 
@@ -290,7 +305,7 @@ def _sort_rows(p: Pruning, node: int, kept: float) -> None:
 def _share_and_pool(p: Pruning, node: int) -> None:
     """Deal out the counts of the shared rows, which are in the spare line; then pool light children there."""
     walk, counts, known = p.walk, p.walk.counts, 0.0
-    eldest, end, spare = p.first_child[node], p.first_child[node] + p.arity[node], len(counts) - 1
+    eldest, end, spare = p.first_child[node], p.first_child[node] + p.arity[node], p.trip.spare
     for child in range(eldest, end):
         own = 0.0
         for c in range(counts.shape[1]):
@@ -312,7 +327,7 @@ def _share_and_pool(p: Pruning, node: int) -> None:
 @inlined
 def _next_branch(p: Pruning, node: int, trial: bool) -> int:
     """Hand the next child that needs a visit its rows, and return it, or -1 after the last."""
-    walk, rows, shared, column = p.walk, p.walk.rows, p.walk.shared[node], _column(p, node)
+    walk, rows, shared, column = p.walk, p.trip.rows, p.walk.shared[node], _column(p, node)
     while True:
         child = walk.branch[node]
         if child > p.first_child[node]:  # take the shared rows back from the previous child, to its end
@@ -321,8 +336,8 @@ def _next_branch(p: Pruning, node: int, trial: bool) -> int:
             for i in range(to - 1, walk.at[node] - 1 if shared else to - 1, -1):
                 if np.isnan(_cell(p.inputs, column, rows[i])):
                     to -= 1
-                    walk.weight[rows[i]] /= scale
-                    rows[i], rows[to] = rows[to], rows[i]
+                    p.trip.weight[i] /= scale
+                    _swap(p.trip, i, to)
             walk.at[node] += walk.size[child - 1]
         if child == p.first_child[node] + p.arity[node]:
             return -1
@@ -331,7 +346,7 @@ def _next_branch(p: Pruning, node: int, trial: bool) -> int:
             walk.low[child], walk.high[child] = walk.at[node], walk.at[node] + shared + walk.size[child]
             walk.depth[child] = walk.depth[node] + 1
             for i in range(walk.at[node], walk.at[node] + shared):
-                walk.weight[rows[i]] *= walk.share[child]
+                p.trip.weight[i] *= walk.share[child]
             return child
 
 

@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from scipy import sparse
 
 from glassmine.base.arrays import Flags, Floats, Ints
-from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import note, silenced
 from glassmine.base.progress import progress
@@ -159,7 +158,6 @@ class _Grower:
             yield gate
 
 
-@serial_blas()
 def fit(data: TrainingSet, settings: SoftSettings) -> GatedTree:
     limits, rng = Limits(data, settings), np.random.default_rng(settings.random_state)
     coding = _without_twins(learn_coding(data, settings.max_levels))

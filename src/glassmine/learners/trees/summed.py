@@ -10,9 +10,9 @@ import numpy as np
 from glassmine.base.arrays import Array, Codes, Flags, Floats, Ints
 from glassmine.data.partitioned import NeedsRows
 from glassmine.data.parts import Parts, added
-from glassmine.forms.tree_splits import SHARE, UNDECIDED, Splits, offsets
+from glassmine.forms.tree_splits import SHARE, Splits, offsets
 from glassmine.learners.trees import frontier_kernels, search_kernels, stock_kernels, surrogate_kernels
-from glassmine.learners.trees.frontier import Candidates, Cases, Division, Frontier, Search
+from glassmine.learners.trees.frontier import Candidates, Cases, Division, Frontier, Mimics, Search
 from glassmine.learners.trees.inputs import Inputs
 
 MOST_CELLS = 1 << 21  # in the tables of one frontier
@@ -125,24 +125,15 @@ class SummedFrontier(Frontier):
     def route(self, splits: Splits, way: Codes | None = None) -> NoReturn:
         raise NeedsRows.of()
 
-    def with_surrogates(self, found: Candidates, primary: Ints, most: Ints) -> tuple[Splits, Codes, Floats]:
-        undecided = np.full(len(self), UNDECIDED, dtype=np.int32)
-        wanted, tables = np.flatnonzero((primary >= 0) & (most > 0)), np.zeros((1 + self.weighted, 0, 0, 3))
+    def mimic(self, found: Candidates, primary: Splits, mimics: Mimics) -> Codes:
+        wanted = np.flatnonzero((mimics.primary >= 0) & (mimics.most > 0))
+        way, tables = np.empty(0, np.int32), np.zeros((1 + self.weighted, 0, 0, 3))
         if len(wanted):
-            splits = self.splits(found, primary.reshape(-1, 1), undecided, undecided).take(wanted)
-            tables = self.take(wanted).total(partial(_by_side, splits, self.weighted, self._whole_type()))
-        chosen, agreement, missing, larger = surrogate_kernels.search(
-            self.inputs,
-            self.cases,
-            undecided[:0],
-            primary,
-            most,
-            found.low,
-            found.high,
-            found.ways,
-            (self._sides(found, primary), tables.astype(np.float64, copy=False)),
-        )
-        return self.splits(found, chosen, missing, undecided, agreement), undecided[:0], larger
+            count = partial(_by_side, primary.take(wanted), self.weighted, self._whole_type())
+            tables = self.take(wanted).total(count).astype(np.float64, copy=False)
+        mimics.sides[:] = self._sides(found, mimics.primary)
+        surrogate_kernels.search(self.inputs, self.cases, way, mimics, tables, 0, 0, True)
+        return way
 
     def _sides(self, found: Candidates, primary: Ints) -> Floats:
         """The weight that each node's candidate on ``primary`` sends to the left and to the right."""

@@ -8,7 +8,7 @@ from glassmine.base.arrays import Array, Codes, Floats, Ints
 from glassmine.base.kernels import inlined, int64, kernel, prefetch, uint64
 
 if TYPE_CHECKING:
-    from glassmine.learners.trees.frontier import Cases
+    from glassmine.learners.trees.frontier import Cases, Mimics
     from glassmine.learners.trees.inputs import Inputs
 
 STOP, UNDECIDED = -1, -3  # as in forms.tree_splits
@@ -25,54 +25,43 @@ def search(
     inputs: Inputs,
     cases: Cases,
     way: Codes,
-    primary: Ints,
-    most: Ints,
-    low: Floats,
-    high: Floats,
-    ways: Codes,
-    counted: tuple[Floats, Floats],
-) -> tuple[Ints, Floats, Codes, Floats]:
-    """Overwrite the other inputs' ``low``, ``high`` and ``ways`` with the splits that best mimic ``way``.
+    mimics: Mimics,
+    tables: Floats,
+    start: int,
+    stop: int,
+    binned: bool,
+) -> None:
+    """Fill ``mimics`` for a range of the ranked inputs, and perhaps the ``binned``.
 
-    Returns each node's inputs in the order to ask them, the agreement of all those, the side for a row that
-    none places, and the larger side's share. ``counted`` is empty, or stands for the cases: the weight of each
-    node's two sides, and what ``tabulate`` gives for the nodes that are to have surrogates.
+    Over partitions there are no cases. The sides are then given, with the ``tables`` that ``tabulate`` makes
+    for the nodes that are to have surrogates.
     """
-    n_nodes, n_inputs = low.shape
-    longest, width, n_bins = 0, 1, inputs.first_bin[-1]
-    for node in range(n_nodes):
-        longest, width = (
-            max(longest, cases.end[node] - cases.first[node]),
-            max(width, min(most[node] + 1, n_inputs)),
-        )
-    chosen, agreement = np.empty((n_nodes, width), np.int64), np.empty(n_nodes * width, np.float64)
-    missing, larger = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.float64)
+    primary, most, sides, agreements, low, high, ways = mimics
+    longest, n_bins, n_read, counted = 0, inputs.first_bin[-1], 0, len(tables) > 0
+    for node in range(len(primary)):
+        longest = max(longest, cases.end[node] - cases.first[node])
     lean = np.empty(longest, np.float64)  # a case's weight if it went left, minus that if right, else 0
     table, tally = np.empty((n_bins, 3), np.float64), np.empty((n_bins, 3), np.float64)
-    agreeing, n_tests = np.empty(n_inputs, np.float64), 0
-    (sides, tables), n_read = counted, 0
 
-    for node in range(n_nodes):
-        chosen[node, 0], missing[node], larger[node] = primary[node], STOP, 0.0
+    for node in range(len(primary)):
         if primary[node] < 0:
             continue
-        first, end = cases.first[node], cases.end[node]
+        first, end, agreeing = cases.first[node], cases.end[node], agreements[node]
         rows, weight, went = cases.row[first:end], cases.weight[first:end], way[first:end]
         left, right, plain = 0.0, 0.0, True
         for i in range(len(rows)):
             one, other = weight[i] * (went[i] == LEFT), weight[i] * (went[i] == RIGHT)
             left, right, lean[i] = left + one, right + other, one - other
             plain &= weight[i] == 1
-        if len(sides):
+        if counted:
             left, right, plain = sides[node, LEFT], sides[node, RIGHT], len(tables) == 1
-        margin = TIE * (left + right)
-        missing[node] = STOP if abs(left - right) <= margin else right > left
-        larger[node], agreement[n_tests] = max(left, right) / (left + right), 1.0
-        n_tests += 1
+        elif binned:
+            sides[node, LEFT], sides[node, RIGHT] = left, right
+        if not most[node]:
+            continue
 
-        for j in range(n_inputs):
-            agreeing[j] = 0.0
-        for j in range(len(inputs.ranked) if most[node] else 0):
+        margin = TIE * (left + right)
+        for j in range(start, stop):
             column, entries = (
                 inputs.ranked[j],
                 cases.order[first * len(inputs.ranked) + j * len(rows) :][: len(rows)],
@@ -88,12 +77,14 @@ def search(
                 low[node, column] = inputs.cells[j, rows[entries[at] & POSITION]]
                 high[node, column] = inputs.cells[j, rows[entries[at + 1] & POSITION]]
 
+        if not binned:
+            continue
         counts = table if plain else tally
-        if len(sides) and most[node]:
+        if counted:
             table, counts, n_read = tables[0, n_read], tables[-1, n_read], n_read + 1
-        for sweep in range(2 - plain if most[node] and not len(sides) else 0):
+        for sweep in range(0 if counted else 2 - plain):
             _count(inputs.bins, rows, went, weight, sweep > 0, tally if sweep else table)
-        for j in range(len(inputs.binned) if most[node] else 0):
+        for j in range(len(inputs.binned)):
             column, origin, end = inputs.binned[j], inputs.first_bin[j] + 1, inputs.first_bin[j + 1]
             slot = inputs.first_slot[column]
             if column == primary[node]:
@@ -108,6 +99,24 @@ def search(
                 ways[node, slot], ways[node, slot + 1] = flipped, not flipped
                 low[node, column], high[node, column] = inputs.bin_value[below], inputs.bin_value[above]
 
+
+@kernel
+def line_up(mimics: Mimics, width: int) -> tuple[Ints, Floats, Codes, Floats]:
+    """Each node's inputs in the order to ask them, at most ``width``; the agreement of all those; the side for a row
+    that none places; and the larger side's share.
+    """
+    n_nodes, n_inputs = mimics.agreeing.shape
+    chosen, agreement = np.empty((n_nodes, width), np.int64), np.empty(n_nodes * width, np.float64)
+    missing, larger, n_tests = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.float64), 0
+    for node in range(n_nodes):
+        chosen[node, 0], missing[node], larger[node] = mimics.primary[node], STOP, 0.0
+        if mimics.primary[node] < 0:
+            continue
+        left, right, agreeing = mimics.sides[node, LEFT], mimics.sides[node, RIGHT], mimics.agreeing[node]
+        margin = TIE * (left + right)
+        missing[node] = STOP if abs(left - right) <= margin else right > left
+        larger[node], agreement[n_tests] = max(left, right) / (left + right), 1.0
+        n_tests += 1
         for turn in range(1, width):  # best first; of equals, the first input
             best, bar = -1, max(left, right)
             for j in range(n_inputs):
