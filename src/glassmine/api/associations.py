@@ -40,7 +40,7 @@ def associations(
         )
     settings.pop("random_state", None)  # nothing here is random
     given = {name: settings.pop(name, None) for name in Request.__struct_fields__}
-    refuse_leftovers(settings, [*given, "n_jobs", "cluster"])
+    refuse_leftovers(settings, [*given, "exclude", "n_jobs", "cluster"])
     request = parse(Request, given | {"support": support, "confidence": confidence}, "setting")
     with running(n_jobs, cluster), collected() as notices:
         baskets = _opened(data, reading, roles)

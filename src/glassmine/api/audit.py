@@ -13,7 +13,7 @@ from glassmine.base.files import PathLike, page_wanted, write_files
 from glassmine.base.notices import Notice, collected
 from glassmine.data import audit as auditing
 from glassmine.data.audit.results import Concern, DataAudit, Statistics
-from glassmine.data.options import Reading, Roles, pop_group
+from glassmine.data.options import Reading, Roles, option_names, pop_group
 from glassmine.data.read import Source
 from glassmine.data.spread import OutlierRule
 from glassmine.report.audit import audit_page, audit_text
@@ -103,7 +103,7 @@ def audit(
     ['identifier', 'repeated_identifier', 'duplicate_rows', 'missing']
     """
     reading, roles = pop_group(Reading, options), pop_group(Roles, options)
-    refuse_leftovers(options, ["target", "outliers", "n_jobs", "cluster", "sample"])
+    refuse_leftovers(options, [*option_names(Roles), "target", "outliers", "n_jobs", "cluster", "sample"])
     with running(n_jobs, cluster), collected() as notices:
         table = opened(data, reading, roles, sample)
         result = auditing.audit(table, target, roles, outliers)

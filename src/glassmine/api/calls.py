@@ -33,20 +33,21 @@ SMALL_ROWS, SMALL_CELLS = 100_000, 10_000_000  # a table within both fits any wo
 SampleSize = Annotated[Annotated[int, Meta(ge=1)] | None, Meta(description="It is a number of rows.")]
 
 
-def read(data: Source, **options: Any) -> Dataset:
+def read(data: Source, *, n_jobs: int | None = None, **options: Any) -> Dataset:
     """Read a file or a table and decide what each column is.
 
     >>> import glassmine as gm
     >>> gm.read({"size": [1.5, 2.0], "fit": ["tight", "loose"]})["fit"].field.levels
     ('loose', 'tight')
     """
-    return reader.read(data, reading_of(options))
+    with threads(n_jobs):
+        return reader.read(data, reading_of(options, ["n_jobs"]))
 
 
-def reading_of(options: dict[str, Any]) -> Reading:
-    """The settings of a call that takes only those of ``read``."""
+def reading_of(options: dict[str, Any], also_known: Sequence[str] = ()) -> Reading:
+    """The settings of ``read``, from a call that has no others left."""
     reading = pop_group(Reading, options)
-    refuse_leftovers(options)
+    refuse_leftovers(options, also_known)
     return reading
 
 
@@ -138,6 +139,7 @@ def task(
     return define_task(table, target, roles, problem, steps)
 
 
-def refuse_leftovers(options: dict[str, Any], also_known: Sequence[str] = ()) -> None:
+def refuse_leftovers(options: dict[str, Any], known: Sequence[str]) -> None:
+    """``known`` are the settings that the call does take, beside those of reading."""
     for name in options:
-        raise unknown("setting", name, [*option_names(), *also_known])
+        raise unknown("setting", name, [*option_names(Reading), *known])

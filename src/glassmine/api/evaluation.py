@@ -8,12 +8,11 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from glassmine.api.calls import refuse_leftovers, running, tables_on_workers
+from glassmine.api.calls import reading_of, running, tables_on_workers
 from glassmine.api.model import Model, load
 from glassmine.base.errors import unknown
 from glassmine.base.files import PathLike, page_wanted, write_files
 from glassmine.base.words import amount, counted, quoted, text_table
-from glassmine.data.options import Reading, pop_group
 from glassmine.data.read import Source
 from glassmine.evaluation.assessment import Assessment
 from glassmine.evaluation.labelled import check_answers, labelled_part
@@ -98,7 +97,13 @@ class Evaluation:
 
 
 def evaluate(
-    model: Model | PathLike, data: Source, *, weights: str | None = None, cluster: Any = None, **options: Any
+    model: Model | PathLike,
+    data: Source,
+    *,
+    weights: str | None = None,
+    n_jobs: int | None = None,
+    cluster: Any = None,
+    **options: Any,
 ) -> Evaluation:
     """Score ``data``, which holds the true answers and should not be the rows that the model was fitted on.
 
@@ -108,11 +113,10 @@ def evaluate(
     0.96
     """
     held = model if isinstance(model, Model) else load(model)
-    fitted, reading = held.fitted, pop_group(Reading, options)
-    refuse_leftovers(options, ["cluster"])
+    fitted, reading = held.fitted, reading_of(options, ["weights", "n_jobs", "cluster"])
     schema, population = held.schema, fitted.preparation.population
     label = partial(labelled_part, fitted.needed(), schema.target, weights, reading, population)
-    with running(None, cluster):
+    with running(n_jobs, cluster):
         tables = tables_on_workers(data, reading)
         if tables is None:
             parts = label(data).parts

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from msgspec import Meta, structs
 
-from glassmine.api.calls import refuse_leftovers
+from glassmine.api.calls import reading_of
 from glassmine.api.model import Model, load
 from glassmine.base.blas import serial_blas
 from glassmine.base.errors import GlassmineError, unknown
@@ -17,7 +17,7 @@ from glassmine.base.threads import threads
 from glassmine.base.words import counted, paragraphs, quoted, unused
 from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
-from glassmine.data.options import Reading, pop_group
+from glassmine.data.options import Reading
 from glassmine.data.read import Source, open_table, read_as
 from glassmine.data.roles import case_weights
 from glassmine.data.schema import Field
@@ -200,8 +200,8 @@ def extract_rules(
         intervals=converted("intervals", intervals, Intervals),
         random_state=converted("random_state", random_state, Seed),
     )
-    how, rng = pop_group(Reading, reading), np.random.default_rng(asked.random_state)
-    refuse_leftovers(reading, _Asked.__struct_fields__)
+    how = reading_of(reading, [*_Asked.__struct_fields__, "n_jobs"])
+    rng = np.random.default_rng(asked.random_state)
     with threads(n_jobs), collected() as notices:
         table = open_table(data, how)
         fitted, form = _network(network, table, target, how)

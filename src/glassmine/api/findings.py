@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 import polars as pl
 
-from glassmine.api.calls import reading_of, refuse_leftovers
+from glassmine.api.calls import reading_of
 from glassmine.base.arrays import Flags
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.files import PathLike, write_files
@@ -115,7 +115,8 @@ class Findings:
         """The same rules counted on other data. ``confirmed`` marks those that are significant there."""
         with collected() as notices:
             if self.found.of_baskets:
-                refuse_leftovers({"weights": weights} if weights else {})
+                if weights:
+                    raise GlassmineError("Association rules take no `weights`.")
                 source: Source = _baskets(data, reading)
                 found = retest_baskets(self.found, source)
             else:

@@ -14,7 +14,7 @@ from glassmine.base.files import PathLike
 from glassmine.base.notices import collected, forget, logger, not_about, note, warn
 from glassmine.base.words import counted, quoted
 from glassmine.data.dataset import Dataset
-from glassmine.data.options import Reading, Roles, pop_group
+from glassmine.data.options import Reading, Roles, option_names, pop_group
 from glassmine.data.read import Source
 from glassmine.data.roles import usable
 from glassmine.learners.guha.defaults import PROCEDURES, leaves_columns_open
@@ -51,7 +51,16 @@ def guha(
     reading, roles = pop_group(Reading, settings), pop_group(Roles, settings)
     refuse_leftovers(
         settings,
-        [*Task.__struct_fields__, *BUILDERS, "max_length", "min_leaf", "n_jobs", "cluster", "sample"],
+        [
+            *option_names(Roles),
+            *Task.__struct_fields__,
+            *BUILDERS,
+            "max_length",
+            "min_leaf",
+            "n_jobs",
+            "cluster",
+            "sample",
+        ],
     )
     if roles.costs:
         raise GlassmineError("Rules make no decisions, so GUHA takes no `costs`.")

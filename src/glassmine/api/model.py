@@ -1,6 +1,7 @@
 """The model that a user holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from glassmine.base.arrays import Array
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, write_files
 from glassmine.base.notices import Notice, note
+from glassmine.base.threads import threads
 from glassmine.base.words import counted, quoted
 from glassmine.data.dataset import Dataset
 from glassmine.data.read import Source, read_as
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 class Model:
     """A fitted model. It reads new tables the way it read its training table.
 
-    The scoring methods take a path, a table or a ``Dataset``, and the reading settings of ``gm.read``.
+    The scoring methods take a path, a table or a ``Dataset``, and the settings of ``gm.read``.
     """
 
     fitted: Fitted
@@ -66,7 +68,8 @@ class Model:
 
     def prediction(self, new: Source, **reading: Any) -> Prediction:
         """Plain arrays: each row's position in ``classes`` (or its number), and its probabilities."""
-        return self.fitted.predict(self._read(new, reading))
+        with self._read(new, reading) as data:
+            return self.fitted.predict(data)
 
     def predict(self, new: Source, **reading: Any) -> Array:
         """A label or a number for each row, in order."""
@@ -90,26 +93,27 @@ class Model:
             raise GlassmineError(
                 f"Only a fuzzy model has degrees, and this is a {self.fitted.title}. Use `predict_proba`."
             )
-        found = self.form.degrees(self.fitted.prepared(self._read(new, reading)))
+        with self._read(new, reading) as data:
+            found = self.form.degrees(self.fitted.prepared(data))
         return pl.DataFrame(dict(zip(self.schema.classes, found.T, strict=True)))
 
     def explain(self, new: Source, **reading: Any) -> list[str]:
         """The reason for each row's prediction."""
-        return self.fitted.explain(self._read(new, reading))
+        with self._read(new, reading) as data:
+            return self.fitted.explain(data)
 
     def score(self, new: Source, *, explain: bool = False, **reading: Any) -> pl.DataFrame:
         """The columns ``prediction``, ``probability_<class>`` for each class and, if asked, ``reason``."""
-        data = self._read(new, reading)
-        values, probabilities = self.fitted.predict(data)
+        with self._read(new, reading) as data:
+            values, probabilities = self.fitted.predict(data)
+            reasons = [pl.Series("reason", self.fitted.explain(data), pl.String)] if explain else []
         if probabilities is None:
             columns = [pl.Series("prediction", values)]
         else:
             columns = [pl.Series("prediction", self.classes.tolist()).gather(values)]
             named = zip(self.schema.classes, probabilities.T, strict=True)
             columns += [pl.Series(f"probability_{level}", cells) for level, cells in named]
-        if explain:
-            columns.append(pl.Series("reason", self.fitted.explain(data), pl.String))
-        return pl.DataFrame(columns)
+        return pl.DataFrame(columns + reasons)
 
     def rules(self) -> Rules:
         return self.form.rules()
@@ -197,8 +201,10 @@ class Model:
                 "The table leaves out how the rules combine and treat missing values. Print the rules for that."
             )
 
-    def _read(self, new: Source, options: dict[str, Any]) -> Dataset:
-        return read_as(new, self.fitted.needed(), reading_of(options))
+    @contextmanager
+    def _read(self, new: Source, options: dict[str, Any]) -> Iterator[Dataset]:
+        with threads(options.pop("n_jobs", None)):
+            yield read_as(new, self.fitted.needed(), reading_of(options, ["n_jobs"]))
 
     @property
     def headline(self) -> str:

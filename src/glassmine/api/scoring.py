@@ -8,14 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from glassmine.api.calls import refuse_leftovers, running, tables_on_workers
+from glassmine.api.calls import reading_of, running, tables_on_workers
 from glassmine.api.model import Model
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike, refuse_replacing
 from glassmine.base.notices import collected, summed
 from glassmine.base.progress import progress
 from glassmine.data import drift
-from glassmine.data.options import Reading, pop_group
 from glassmine.data.read import Source, among, open_parts, read_as
 from glassmine.data.table import Table
 from glassmine.data.write import beside, check_destination, write_parts
@@ -39,8 +38,7 @@ def score(
     count the cells that were missing, unseen or out of range, and name the columns that have moved.
     On a ``cluster``, ``output`` is a new folder, into which the workers write Parquet files.
     """
-    reading = pop_group(Reading, settings)
-    refuse_leftovers(settings, ["cluster"])
+    reading = reading_of(settings, ["into", "keep", "explain", "n_jobs", "cluster"])
     if into is None and output is not None and isinstance(data, str | os.PathLike):
         refuse_replacing(output, data)
     kept = [keep] if isinstance(keep, str) else list(keep)

@@ -16,7 +16,7 @@ from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import note, silenced
 from glassmine.base.words import counted
 from glassmine.data.dataset import Dataset
-from glassmine.data.options import Roles, pop_group
+from glassmine.data.options import Roles, option_names, pop_group
 from glassmine.data.prepare.column_steps import Bin, Blank, Derive, Impute, Normalise, Outliers, Regroup
 from glassmine.data.prepare.given import checked_steps
 from glassmine.data.prepare.input_steps import Drop, Screen, Select
@@ -66,7 +66,7 @@ def apply(
     else:
         options["prepare"] = steps
         defined = task(data, target, options)
-        refuse_leftovers(options)
+        refuse_leftovers(options, option_names(Roles))
         table, roles, plan = defined.data, defined.roles, defined.steps
         bench = Workbench.of(defined.training, target, random_state)
     run_plan(plan, bench)

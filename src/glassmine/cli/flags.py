@@ -17,6 +17,7 @@ Methods = Annotated[
 ]
 Several = Annotated[tuple[str, ...], Parameter(consume_multiple=True)]
 Assignments = Annotated[Several, Parameter(name="--set", help="A method's settings, as name=value.")]
+Jobs = Annotated[int | None, Parameter(help="Threads to use. The default is every core.")]
 Cluster = Annotated[
     str | None,
     Parameter(

@@ -77,8 +77,8 @@ class Roles:
         return list(map(str, _several(self.exclude)))
 
 
-def option_names() -> list[str]:
-    return [entry.name for group in (Reading, Roles) for entry in fields(group)]
+def option_names(*groups: type[Reading | Roles]) -> list[str]:
+    return [entry.name for group in groups or (Reading, Roles) for entry in fields(group)]
 
 
 def pop_group[Group: (Reading, Roles)](group: type[Group], options: dict[str, Any]) -> Group:

@@ -19,10 +19,13 @@ def evaluate(
     ] = None,
     weights: Annotated[str | None, Parameter(help="The column that holds each row's weight.")] = None,
     reading: ReadingFlags | None = None,
+    n_jobs: flags.Jobs = None,
     cluster: flags.Cluster = None,
 ) -> None:
     """Test a saved model on a table that holds the true answers."""
-    evaluation = gm.evaluate(model, data, weights=weights, cluster=cluster, **flags.options(reading))
+    evaluation = gm.evaluate(
+        model, data, weights=weights, n_jobs=n_jobs, cluster=cluster, **flags.options(reading)
+    )
     if output is not None:
         evaluation.save(output)
     print(evaluation)

@@ -24,6 +24,7 @@ def predict(
     ] = (),
     explain: Annotated[bool, Parameter(help="Add each row's reason.")] = False,
     reading: ReadingFlags | None = None,
+    n_jobs: flags.Jobs = None,
     cluster: flags.Cluster = None,
 ) -> None:
     """Score a table: a prediction and probabilities for each row, as CSV unless told otherwise."""
@@ -35,6 +36,7 @@ def predict(
         into=into,
         keep=keep,
         explain=explain,
+        n_jobs=n_jobs,
         cluster=cluster,
         **flags.options(reading),
     )

@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import glassmine as gm
-from glassmine.cli import studying
+from glassmine.cli import flags, studying
 
 
 def run(
@@ -13,7 +13,7 @@ def run(
     *,
     output: studying.Folder = Path("out"),
     data: Annotated[str | None, Parameter(help="Use this table instead of the recipe's.")] = None,
-    n_jobs: Annotated[int | None, Parameter(help="Threads to use. The default is every core.")] = None,
+    n_jobs: flags.Jobs = None,
 ) -> None:
     """Run a recipe. With several studies, each gets a folder of its own."""
     overrides = {name: value for name, value in {"data": data, "n_jobs": n_jobs}.items() if value is not None}
