@@ -108,13 +108,15 @@ def _tied(column: Column) -> Column:
     apart = distinct[:-1] + GAP < distinct[1:]
     if apart.all():
         return column
-    last = np.flatnonzero(np.append(apart, True))
-    sizes = np.diff(last, prepend=-1)
-    before, first = distinct[np.maximum(last - sizes, 0)], distinct[last - sizes + 1]
-    short = (sizes <= LONGEST_TIE) & (before / 2 + distinct[last] / 2 < first)
-    values = np.where(np.repeat(short, sizes), np.repeat(distinct[last], sizes), distinct)
-    kept, place = np.unique(values, return_inverse=True)
-    return Column.ranked(column.field, Ranking(np.append(place, MISSING).astype(np.int32).take(codes), kept))
+    close = np.flatnonzero(~apart)  # each of these values is close to the next
+    breaks = np.flatnonzero(np.diff(close) > 1)
+    first, last = close[np.append(0, breaks + 1)], close[np.append(breaks, -1)] + 1
+    before = distinct[np.maximum(first - 1, 0)]
+    short = (last - first < LONGEST_TIE) & (before / 2 + distinct[last] / 2 < distinct[first])
+    kept = np.ones(len(distinct), np.bool_)
+    kept[close] = ~np.repeat(short, last - first)
+    place = np.append(np.cumsum(kept) - kept, MISSING).astype(np.int32)
+    return Column.ranked(column.field, Ranking(place.take(codes), distinct[kept]))
 
 
 METHOD = Method(

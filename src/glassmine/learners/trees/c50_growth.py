@@ -69,16 +69,16 @@ class C50Splitter(GainRatioSplitter):
     def without(self, inputs: Flags) -> C50Splitter:
         return replace(self, unusable=self.unusable | inputs)
 
-    def _most_leaves(self, nodes: Frontier) -> Floats:
-        return np.rint(np.maximum(self.weights(nodes), kernels.SLACK) * self.leaves_per_case)
+    def _most_leaves(self, weight: Floats) -> Floats:
+        return np.rint(np.maximum(weight, kernels.SLACK) * self.leaves_per_case)
 
-    def splittable(self, nodes: Frontier) -> Flags:
-        return super().splittable(nodes) & (self._most_leaves(nodes) >= 2)
+    def heavy_enough(self, weight: Floats) -> Flags:
+        return super().heavy_enough(weight) & (self._most_leaves(weight) >= 2)
 
     def pick(self, frontier: Frontier, scores: Floats) -> Ints:
-        chosen = np.empty(len(frontier), np.int64)
-        scores[kernels.GAIN] *= scores[kernels.BRANCHES] <= self._most_leaves(frontier)[:, None] + 1
-        kernels.choose(scores, self.weights(frontier), self.mean_part, self.naming_part, chosen)
+        chosen, weight = np.empty(len(frontier), np.int64), self.weights(frontier)
+        scores[kernels.GAIN] *= scores[kernels.BRANCHES] <= self._most_leaves(weight)[:, None] + 1
+        kernels.choose(scores, weight, self.mean_part, self.naming_part, chosen)
         return chosen
 
 

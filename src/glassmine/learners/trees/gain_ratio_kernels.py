@@ -22,6 +22,19 @@ MOST_GROUPS = 100  # joining pairs takes cubic time, so more levels than this ar
 
 
 @kernel
+def weigh(totals: Floats, class_weight: Floats) -> tuple[Floats, Floats]:
+    """The weight of each node, and of its heaviest class."""
+    whole, heaviest = np.empty(len(totals), np.float64), np.empty(len(totals), np.float64)
+    for node in range(len(totals)):
+        total = most = 0.0
+        for c in range(len(class_weight)):
+            own = totals[node, c] * class_weight[c]
+            total, most = total + own, max(most, own)
+        whole[node], heaviest[node] = total, most
+    return whole, heaviest
+
+
+@kernel
 def score_levels(
     inputs: Inputs,
     tables: Floats,

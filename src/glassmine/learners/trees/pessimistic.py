@@ -12,6 +12,7 @@ from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees import pessimistic_kernels as kernels
 from glassmine.learners.trees.forest import Forest
 from glassmine.learners.trees.frontier import Frontier
+from glassmine.learners.trees.gain_ratio_kernels import weigh
 from glassmine.learners.trees.growth import Choice, Splitter, grow
 from glassmine.learners.trees.inputs import Inputs
 from glassmine.learners.trees.ledger import Book, Ledger
@@ -48,8 +49,8 @@ class Estimator(NamedTuple):
 
     def errors(self, totals: Floats) -> Floats:
         """The training errors of each node as a leaf."""
-        weighted = totals * self.class_weight
-        return weighted.sum(axis=1) - weighted.max(axis=1)
+        whole, heaviest = weigh(totals, self.class_weight)
+        return whole - heaviest
 
 
 class Verdicts(NamedTuple):

@@ -46,13 +46,18 @@ class GainRatioSplitter:
     unusable: Flags
 
     def splittable(self, nodes: Frontier) -> Flags:
-        totals = nodes.totals * self.search.class_weight
-        weight = totals.sum(axis=1)
-        mixed = totals.max(axis=1) < self.purity * weight
-        return mixed & (weight >= self.min_split - kernels.SLACK) & (nodes.depth < self.limits.deepest)
+        weight, heaviest = kernels.weigh(nodes.totals, self.search.class_weight)
+        return (
+            (heaviest < self.purity * weight)
+            & self.heavy_enough(weight)
+            & (nodes.depth < self.limits.deepest)
+        )
+
+    def heavy_enough(self, weight: Floats) -> Flags:
+        return weight >= self.min_split - kernels.SLACK
 
     def weights(self, nodes: Frontier) -> Floats:
-        return (nodes.totals * self.search.class_weight).sum(axis=1)
+        return kernels.weigh(nodes.totals, self.search.class_weight)[0]
 
     def candidates(self, frontier: Frontier) -> tuple[Candidates, Floats]:
         """Each input's best split, and [(gain, split information, branches), node, input]; 0 for no split."""
@@ -66,7 +71,8 @@ class GainRatioSplitter:
             kernels.score_levels(
                 inputs, tables, weight, search.min_leaf, self.grouped, bits, scores, found.ways
             )
-        scores[:, self.limits.barred(frontier) | self.unusable] = 0
+        if self.limits.barring or self.unusable.any():
+            scores[:, self.limits.barred(frontier) | self.unusable] = 0
         return found, scores
 
     def pick(self, frontier: Frontier, scores: Floats) -> Ints:

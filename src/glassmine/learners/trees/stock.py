@@ -47,7 +47,7 @@ class Stock:
     ) -> Stock:
         """All rows, with weights in ``unit``s. ``tied`` may raise values to others, and so join their bins."""
         if data.in_memory:
-            return Stock.whole(Inputs.of(data.with_inputs(map(tied, data.inputs))), data, unit)
+            return Stock.whole(Inputs.of(data.with_inputs(data.each(tied, data.inputs))), data, unit)
         numeric = [i for i, column in enumerate(data.inputs) if not column.field.categorical]
         edges, centres = {}, {}
         for i, (column, weights) in stand_ins(data, numeric, f"at most {QUANTILES} quantiles").items():
