@@ -122,7 +122,7 @@ def test_the_tree_is_the_same_however_the_work_is_divided(method, monkeypatch, t
         gm.fit(frame, "y", method, weights="w", n_jobs=n_jobs).save(tmp_path / "model.json")
         return (tmp_path / "model.json").read_bytes()
 
-    monkeypatch.setattr(pessimistic, "HANDED_FROM", 100)
+    monkeypatch.setattr(pessimistic, "SHARED_FROM", 100)
     whole = saved(1)
     monkeypatch.setattr(growth, "SHARED_FROM", 100)
     monkeypatch.setattr(growth, "PART", 300)
@@ -142,7 +142,7 @@ def test_the_tree_is_the_same_however_the_work_is_divided(method, monkeypatch, t
 def test_subtrees_that_are_pruned_apart_make_the_same_tree(method, table, parts, monkeypatch):
     data = samples.table(table)
     whole = gm.fit(data, data.columns[-1], method)
-    monkeypatch.setattr(pessimistic, "HANDED_FROM", 0)
+    monkeypatch.setattr(pessimistic, "SHARED_FROM", 0)
     monkeypatch.setattr(pessimistic, "PARTS", parts)
     monkeypatch.setattr(pessimistic, "MOST_HANDED", 12)
     apart = gm.fit(data, data.columns[-1], method, n_jobs=3)

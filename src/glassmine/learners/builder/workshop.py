@@ -84,12 +84,14 @@ class Workshop:
 
     def offers(self, here: Frontier) -> list[Offer]:
         """The competing splits of a node, best first."""
-        survey, offers = self.adviser.survey(here), []
-        for column in survey.order:
+        survey = self.adviser.survey(here)
+
+        def offer(column: int) -> Offer:
             split = self.adviser.directive(survey.split_on(column))[0]
             stump = self._stump(here, Node(here.totals[0], split, self._primary(split), survey.shown(column)))
-            offers.append(Offer(split, stump, float(survey.strength[column]), column == survey.best))
-        return offers
+            return Offer(split, stump, float(survey.strength[column]), column == survey.best)
+
+        return self.data.each(offer, survey.order)
 
     def offered(self, here: Frontier, name: str | None) -> Directive | None:
         """The method's split on one input, or else its best."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassmine.base.arrays import Array, Flags, Floats, Ints
-from glassmine.base.threads import parallel_map
+from glassmine.base.threads import SHARED_FROM, parallel_map
 from glassmine.forms.tree_splits import SplitArrays
 from glassmine.learners.trees import forest_kernels
 from glassmine.learners.trees import pessimistic_kernels as kernels
@@ -20,8 +20,7 @@ from glassmine.learners.trees.ledger import Book, Ledger
 # Quinlan's programs interpolate the normal deviate of a confidence level in this table.
 LEVELS = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
-HANDED_FROM = 10_000  # rows of a tree whose subtrees are pruned side by side
-PARTS = 4  # such a subtree has at most this part of them
+PARTS = 4  # a subtree that is handed over has at most this part of the rows
 MOST_HANDED = 100
 APART = 8  # between the scratch places of two trips, so that they share no line of the cache
 EMPTY = 1e-6  # a branch lighter than this has no rows
@@ -186,7 +185,7 @@ def prune(
     whole = Subtree(0, rows.astype(np.uint32), weight[rows])
     if ledger is None:
         forest.totals[0] = np.bincount(inputs.label[rows], whole.weight, inputs.n_classes)
-    largest, parts = len(rows) // PARTS * (len(rows) >= HANDED_FROM), list[Subtree]()
+    largest, parts = len(rows) // PARTS * (len(rows) >= SHARED_FROM), list[Subtree]()
     n_spare = APART * MOST_HANDED if largest else 1
     verdicts = Verdicts(np.array([kernels.NEW]), np.array([splitter is not None]), np.zeros(1))
     walk = Walk.blank(inputs.n_classes)
