@@ -117,6 +117,22 @@ def test_stata_and_sas(tmp_path):
     assert gm.read(tmp_path / "t.xpt").to_frame().rows() == [(1, 0.5, "a"), (2, None, None), (1, 2, "b")]
 
 
+def test_portable_and_compressed_spss_files(tmp_path):
+    frame = pl.DataFrame({"AGE": [1.5, 2.0, None], "SEX": ["m", "f", "m"]})
+    pyreadstat.write_por(frame, tmp_path / "t.por")
+    pyreadstat.write_sav(frame, tmp_path / "t.zsav", compress=True)
+    assert [gm.read(tmp_path / name).to_frame().rows() for name in ("t.por", "t.zsav")] == [frame.rows()] * 2
+
+
+def test_a_workbook_with_a_password_is_not_called_damaged(tmp_path):
+    entry = '<manifest:file-entry manifest:full-path="content.xml"><manifest:encryption-data/></manifest:file-entry>'
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", f"<manifest:manifest>{entry}</manifest:manifest>")
+    with pytest.raises(gm.GlassmineError, match="protected by a password"):
+        gm.read(tmp_path / "t.ods")
+
+
 ARFF = "@relation r\n@attribute x numeric\n@attribute y {no, 'yes, 5%', '?'}\n@attribute d date \"dd/MM/yyyy\"\n@data\n"
 
 

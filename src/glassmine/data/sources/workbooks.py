@@ -27,7 +27,7 @@ MOST_CELLS = 100_000_000  # from A1 to the last filled cell; calamine has the sa
 
 def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
     try:
-        sheet = _sheet(calamine.CalamineWorkbook.from_filelike(_content(path)), reading.sheet, path.name)
+        sheet = _sheet(_opened(path), reading.sheet, path.name)
         if math.prod(last + 1 for last in sheet.end or ()) > MOST_CELLS:
             raise _too_large(path.name)
         grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -54,14 +54,18 @@ def load(path: Path, reading: Reading, wanted: Wanted = None) -> Table:
     return Table(below_header(frame, header, reading), path.name, written=True, first_line=first_line)
 
 
-def _content(path: Path) -> io.BytesIO:
+def _opened(path: Path) -> calamine.CalamineWorkbook:
     packed = read_bytes(path)
     try:
         size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(packed)).infolist())
     except zipfile.BadZipFile, NotImplementedError, ValueError:
         size = 0  # an old .xls, or damage that calamine will name
     check_unpacked(path.name, size, len(packed), "save it as CSV")
-    return io.BytesIO(packed)
+    try:
+        return calamine.CalamineWorkbook.from_filelike(io.BytesIO(packed))
+    except calamine.CalamineError:
+        # Bytes open whatever the file's ending says, but only for a path does calamine name what is wrong.
+        return calamine.CalamineWorkbook.from_path(path)
 
 
 def _too_large(name: str) -> GlassmineError:
