@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from msgspec import structs
+
 from glassmine.api.calls import refuse_leftovers, running
 from glassmine.api.findings import Findings
 from glassmine.base.errors import GlassmineError
@@ -41,10 +43,15 @@ def associations(
     settings.pop("random_state", None)  # nothing here is random
     given = {name: settings.pop(name, None) for name in Request.__struct_fields__}
     refuse_leftovers(settings, [*given, "exclude", "n_jobs", "cluster"])
+    if support is not None and given["base"] is not None:
+        raise GlassmineError(
+            "`support` and `base` are the same minimum, as a share and as a count. Set only one."
+        )
     request = parse(Request, given | {"support": support, "confidence": confidence}, "setting")
     with running(n_jobs, cluster), collected() as notices:
         baskets = _opened(data, reading, roles)
-        found = associate(baskets, request)
+        blanks = () if baskets.origins else sorted(set(reading.missing_texts).intersection(baskets.items))
+        found = associate(baskets, structs.replace(request, without=(*request.without, *blanks)))
         if found.account.cut_short:
             warn(f"The search was cut short: {found.account.cut_short}.")
     return Findings(replace(found, notices=tuple(notices)), baskets if isinstance(baskets, Baskets) else None)

@@ -13,16 +13,18 @@ from glassmine.api.calls import reading_of
 from glassmine.base.arrays import Flags
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.files import PathLike, write_files
-from glassmine.base.notices import Notice, collected
-from glassmine.base.words import counted, unused
+from glassmine.base.notices import Notice, collected, note
+from glassmine.base.threads import threads
+from glassmine.base.words import counted, quoted, unused
 from glassmine.data.baskets import Baskets, read_baskets
+from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles
-from glassmine.data.read import Source, read, read_as
+from glassmine.data.read import Source, among, open_table, read, read_as
 from glassmine.data.roles import case_weights
 from glassmine.data.schema import Field
 from glassmine.data.write import check_destination, write_table
 from glassmine.learners.guha.found import Found
-from glassmine.learners.guha.retest import retest, retest_baskets, with_verdict
+from glassmine.learners.guha.retest import retest, retest_baskets, rows_as_baskets, with_verdict
 from glassmine.logic.rule import Rule
 from glassmine.report.findings import PRINTED, findings_page, findings_text
 from glassmine.search.quantifiers import number
@@ -111,22 +113,22 @@ class Findings:
             kept &= frame.select(condition.fill_null(False)).to_series().to_numpy()
         return replace(self, found=self.found.without(~kept, "filtered"))
 
-    def retest(self, data: Source, *, weights: str | None = None, **reading: Any) -> Findings:
-        """The same rules counted on other data. ``confirmed`` marks those that are significant there."""
-        with collected() as notices:
+    def retest(
+        self, data: Source, *, weights: str | None = None, n_jobs: int | None = None, **reading: Any
+    ) -> Findings:
+        """The same rules counted on other data. ``confirmed`` marks those that are significant there.
+
+        ``weights`` is by default the column that weighed the mined rows, if ``data`` has it.
+        """
+        with threads(n_jobs), collected() as notices:
             if self.found.of_baskets:
                 if weights:
                     raise GlassmineError("Association rules take no `weights`.")
-                source: Source = _baskets(data, reading)
+                source: Source = self._baskets(data, reading)
                 found = retest_baskets(self.found, source)
             else:
-                weighing = () if weights is None else (Field(weights, "numeric"),)
-                source = read_as(data, (*self.found.fields, *weighing), reading_of(reading))
-                if not source.n_rows:
-                    raise GlassmineError(f"{source.name} has no rows.")
-                if weights is not None:
-                    source = replace(source, weights=case_weights(source[weights]))
-                found = retest(self.found, source)
+                source, weights = self._weighed(data, weights, reading_of(reading, ["weights", "n_jobs"]))
+                found = replace(retest(self.found, source), weights=weights)
         return Findings(replace(with_verdict(found), notices=tuple(notices)), source)
 
     def rows(
@@ -147,7 +149,7 @@ class Findings:
         if which not in (choices := ["covered", *["right", "wrong"] * ("succedent" in self.found.cedents)]):
             raise unknown("choice of rows", which, choices)
         if self.found.of_baskets:
-            return self._baskets_of(i, _baskets(data, reading), which)
+            return self._baskets_of(i, self._baskets(data, reading), which)
         whole = read(data, reading_of(reading))
         typed = read_as(whole, self.found.fields, Reading())
         truth = {role: cedents.formula(i).truth(typed) for role, cedents in self.found.cedents.items()}
@@ -242,11 +244,12 @@ class Findings:
 
     def _mentioning(self, name: str) -> Flags:
         sides = list(self.found.cedents.values())
-        if name not in (known := {column for side in sides for column in side.vocabulary.columns}):
+        items = {x.name for side in sides for x in side.vocabulary.literals if x.name is not None}
+        if name not in (known := items.union(*(side.vocabulary.columns for side in sides))):
             raise unknown("item" if self.found.of_baskets else "mined column", name, sorted(known))
         mentioned = np.zeros(len(self), dtype=np.bool_)
         for side in sides:
-            marked = np.array([*(column == name for column in side.vocabulary.columns), False])
+            marked = np.array([*(name in (x.column, x.name) for x in side.vocabulary.literals), False])
             mentioned |= np.logical_or.reduce(marked[side.members], axis=1)[side.index]
         return mentioned
 
@@ -261,7 +264,36 @@ class Findings:
                 frame = frame.filter(~holds if (role, which) == ("succedent", "wrong") else holds)
         return frame
 
+    def _read(self, data: Source, reading: Reading, *more: Field) -> Dataset:
+        source = read_as(data, (*self.found.fields, *more), reading)
+        if not source.n_rows:
+            raise GlassmineError(f"{source.name} has no rows.")
+        return source
 
-def _baskets(data: Source, options: dict[str, Any]) -> Baskets:
-    roles = Roles(exclude=options.pop("exclude", ()))
-    return data if isinstance(data, Baskets) else read_baskets(data, reading_of(options), roles)
+    def _weighed(self, data: Source, weights: str | None, reading: Reading) -> tuple[Dataset, str | None]:
+        """The rows to count, and the column that weighs them."""
+        if weights is None and (earlier := self.found.weights) is not None:
+            data = open_table(data, reading)
+            if any(map(among([earlier]), data.columns)):
+                weights = earlier
+            else:
+                note(f"{data.name} lacks the weights {quoted(earlier)}, so each of its rows counts once.")
+        if weights is None:
+            return self._read(data, reading), None
+        source = self._read(data, reading, Field(weights, "numeric"))
+        return replace(source, weights=case_weights(source[weights])), weights
+
+    def _baskets(self, data: Source, options: dict[str, Any]) -> Baskets:
+        if isinstance(data, Baskets):
+            return data
+        roles, reading = Roles(exclude=options.pop("exclude", ())), reading_of(options, ["exclude"])
+        if self.found.fields:
+            return rows_as_baskets(self.found, self._read(data, reading))
+        baskets = read_baskets(data, reading, roles)
+        items = next(iter(self.found.cedents.values())).vocabulary.literals
+        if items and set(baskets.items).isdisjoint(map(str, items)):
+            raise GlassmineError(
+                f"{baskets.name} has none of the rules' items, but others such as {quoted(baskets.items[0])}. "
+                "If its layout is taken wrongly, set `baskets`."
+            )
+        return baskets

@@ -17,7 +17,7 @@ from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading, Roles, option_names, pop_group
 from glassmine.data.read import Source
 from glassmine.data.roles import usable
-from glassmine.learners.guha.defaults import PROCEDURES, leaves_columns_open
+from glassmine.learners.guha.defaults import PROCEDURES, leaves_columns_open, with_quantifiers
 from glassmine.learners.guha.mining import mine
 from glassmine.learners.guha.nuggets import of_interest
 from glassmine.learners.guha.task import Cedent, Task, parse, parse_task, task_entries
@@ -40,14 +40,15 @@ def guha(
     """Find every rule that a task allows and the data bears out. With only a ``target``, find its nuggets.
 
     ``task`` is a dict or a TOML file. ``settings`` are any of its keys or quantifiers, ``max_length`` for the
-    antecedent, and the shared ones: ``weights``, ``exclude``, ``positive``, ``min_leaf`` and those of ``gm.read``.
+    antecedent, ``confidence`` for founded implication, and the shared ones: ``weights``, ``exclude``,
+    ``positive``, ``min_leaf`` and those of ``gm.read``.
 
     >>> import glassmine as gm
     >>> gm.guha(gm.datasets.iris(), target="class").sentence(0)
     'When petal_width > 1.7, class = virginica in 45 of 46 rows (98%), against 33% overall.'
     """
     settings["target"] = target
-    stated = _task(task_entries(task), settings)
+    stated, min_leaf = _task(task_entries(task), settings), settings.pop("min_leaf", None)
     reading, roles = pop_group(Reading, settings), pop_group(Roles, settings)
     refuse_leftovers(
         settings,
@@ -55,6 +56,7 @@ def guha(
             *option_names(Roles),
             *Task.__struct_fields__,
             *BUILDERS,
+            "confidence",
             "max_length",
             "min_leaf",
             "n_jobs",
@@ -72,11 +74,12 @@ def guha(
             raise GlassmineError(
                 "`positive` names a class of the `target`, so it needs a target with classes."
             )
+        stated = with_quantifiers(mined, stated, cover=min_leaf) if min_leaf else stated
         found = mine(mined, stated, positive=positive, random_state=random_state, announce=_announce)
         if found.account.cut_short:
             warn(f"The search was cut short: {found.account.cut_short}.")
     return Findings(
-        replace(found, notices=tuple(dict.fromkeys((*mined.notices, *notices)))),
+        replace(found, notices=tuple(dict.fromkeys((*mined.notices, *notices))), weights=roles.weights),
         table if table.in_memory else None,
     )
 
@@ -91,7 +94,8 @@ def _task(entries: dict[str, Any], settings: dict[str, Any]) -> Task:
         raise unknown("mode for missing values", mode, get_args(Missing))
     given = {name: settings.pop(name, None) for name in Task.__struct_fields__ if name != "missing"}
     quantifiers = {name: settings.pop(name, None) for name in BUILDERS}
-    quantifiers["cover"] = settings.pop("min_leaf", None) or quantifiers["cover"]
+    if (confidence := settings.pop("confidence", None)) is not None:
+        quantifiers["founded_implication"] = confidence
     task = parse_task(entries | {name: value for name, value in given.items() if value is not None})
     earlier = parse_task({"quantifiers": entries.get("quantifiers")}).quantifiers
     merged = (

@@ -28,6 +28,7 @@ def parted_baskets(source: Any, reading: Reading, exclude: Sequence[str]) -> Par
     if found := listed(source, workers):
         path, files = found
         if files[0].suffix.lower() not in PARQUET and baskets.holds_lines(files[0], reading):
+            baskets.require_no_columns(reading, exclude)
             lines = heard(workers.parts(files), partial(baskets.from_lines, reading=reading))
             return _under_common_items(lines, path.name, written=True)
     name, pieces = pieces_of(source, reading, workers)

@@ -42,13 +42,17 @@ _TRANSACTION = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Baskets:
-    """``basket[i]`` holds ``items[item[i]]``. No pair repeats; every item occurs; a basket may be empty."""
+    """``basket[i]`` holds ``items[item[i]]``. No pair repeats; every item occurs; a basket may be empty.
+
+    Where each basket is a row of a table, the ``origins`` say which cells make each item.
+    """
 
     items: tuple[str, ...]
     n_baskets: int
     basket: Codes
     item: Codes
     name: str = "data"
+    origins: Sequence[Origin] = ()
 
     @property
     def parts(self) -> Parts[Baskets]:
@@ -67,6 +71,7 @@ class PartedBaskets:
     sizes: tuple[int, ...]
     parts: Parts[Baskets]
     name: str
+    origins: Sequence[Origin] = ()
 
     @property
     def n_baskets(self) -> int:
@@ -94,15 +99,28 @@ def holds_lines(path: Path, reading: Reading) -> bool:
     return reading.baskets == "lines" or (named and not reading.baskets)
 
 
+def require_no_columns(reading: Reading, exclude: Sequence[str]) -> None:
+    """Lines and lists of items have none, so a setting about a table would be lost on them."""
+    given = {"exclude": exclude} | {
+        name: getattr(reading, name) for name in ("types", "sheet", "table", "query")
+    }
+    for name in filter(given.get, given):
+        raise GlassmineError(
+            f"`{name}` is for a table, and these baskets are lists of items. `without` leaves items out."
+        )
+
+
 def _read(source: Source, reading: Reading, exclude: Sequence[str]) -> Baskets:
     if isinstance(source, pl.Series) or (
         getattr(source, "ndim", 0) == 1 and not isinstance(source, np.ndarray)
     ):
         source = list(source)
     if isinstance(source, list | tuple) and not any(isinstance(row, dict) for row in source[:1]):
+        require_no_columns(reading, exclude)
         return _from_lists(source)
     if not isinstance(source, Dataset) and sources.format_of(source) == "delimited":
         if holds_lines(path := Path(source), reading):
+            require_no_columns(reading, exclude)
             return from_lines(path, reading)
         try:
             table = open_table(path, reading)
@@ -264,15 +282,17 @@ def from_columns(data: Dataset, exclude: Sequence[str], layout: str | None) -> P
         columns = [column for column in columns if column.name not in identifiers]
     forget([*exclude, *identifiers])
     names, origins = (layout != "table" and flag_items(data, columns, layout)) or value_items(data, columns)
-    return PartedBaskets(names, data.sizes, data.parts.map(partial(_of_rows, names, origins)), data.name)
+    parts = data.parts.map(partial(_of_rows, names, origins))
+    return PartedBaskets(names, data.sizes, parts, data.name, origins)
 
 
 def _of_rows(names: tuple[str, ...], origins: list[Origin], part: Dataset) -> Baskets:
     owners, items = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
     everyone = np.arange(part.n_rows, dtype=np.int32)
-    for column, edges, numbers in origins:
-        own = numbers.take(part[column].cells if edges is None else bins.bin_codes(part[column].cells, edges))
+    for field, edges, numbers, _ in origins:
+        cells = part[field.name].cells
+        own = numbers.take(cells if edges is None else bins.bin_codes(cells, edges))
         held = slice(None) if own.min(initial=0) >= 0 else own >= 0
         owners.append(everyone[held])
         items.append(own[held])
-    return Baskets(names, part.n_rows, np.concatenate(owners), np.concatenate(items), part.name)
+    return Baskets(names, part.n_rows, np.concatenate(owners), np.concatenate(items), part.name, origins)

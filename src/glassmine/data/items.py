@@ -1,7 +1,7 @@
 """The items of an ordinary table: each column is a flag, or has an item for each value or range."""
 
 from itertools import compress, pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,10 @@ _NO = {"0", "false", "f", "no", "n", "?"}
 class Origin(NamedTuple):
     """A column's levels or the bins between its ``edges``, and the item of each: -1 for none, and last for a blank."""
 
-    column: str
+    field: Field
     edges: Floats | None
     items: Codes
+    kind: Literal["flag", "value", "range"]  # for "value", the edges are a number's own values
 
 
 def _all_differ(column: Column, data: Dataset) -> bool:
@@ -61,8 +62,8 @@ def flag_items(
         )
     names = tuple(name for name, ticked in ticks.items() if ticked.any())
     return names, [
-        Origin(name, None if data[name].field.categorical else np.zeros(1), _numbered(ticks[name], at))
-        for at, name in enumerate(names)
+        Origin(field, None if field.categorical else np.zeros(1), _numbered(ticks[field.name], at), "flag")
+        for at, field in enumerate(data[name].field for name in names)
     ]
 
 
@@ -93,9 +94,8 @@ def value_items(data: Dataset, columns: list[Column]) -> tuple[tuple[str, ...], 
         values, counts = data.tally(column.name)
         own, edges = _items(column.field, values, counts, column.name in binned)
         occurring = counts > 0 if edges is None else np.ones(len(own), dtype=np.bool_)
-        origins.append(
-            Origin(column.name, edges, _numbered(occurring, len(names) + np.cumsum(occurring) - 1))
-        )
+        numbers = _numbered(occurring, len(names) + np.cumsum(occurring) - 1)
+        origins.append(Origin(column.field, edges, numbers, "range" if column.name in binned else "value"))
         names += compress(own, occurring)
     return tuple(names), origins
 

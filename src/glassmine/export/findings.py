@@ -12,12 +12,12 @@ MOST_RULES = 500_000
 
 def finding_where(found: Found, i: int, dialect: str) -> str:
     """The rows that rule ``i`` covers. A fuzzy condition counts where its degree is over a half."""
-    if found.of_baskets:
+    if found.of_baskets and not found.fields:
         raise GlassmineError(
-            "These rules are about baskets, not a table's rows. See `rows` for the baskets of one."
+            "These rules are about items, not a table's values. See `rows` for the baskets of one."
         )
     formulas = {role: cedents.formula(i) for role, cedents in found.cedents.items()}
-    parts = [formulas[role] for role in ("condition", "antecedent") if role in formulas]
+    parts = [formulas[role] for role in ("condition", "antecedent", "items") if role in formulas]
     if "second_set" in formulas:
         parts.append(any_of([formulas["first_set"], formulas["second_set"]]))
     return where(all_of(parts), found.fields, dialect)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from glassmine.data.schema import Field
-from glassmine.export.conditions import Source, holds, value_type
+from glassmine.export.conditions import holds
 from glassmine.export.dialects import find_dialect
-from glassmine.export.expression import Expr
+from glassmine.export.preparation import read
+from glassmine.export.program import Inline
 from glassmine.export.sql_text import SqlText
 from glassmine.logic.condition import Formula, Interval, conditions
 
@@ -13,7 +14,7 @@ from glassmine.logic.condition import Formula, Interval, conditions
 def where(formula: Formula, fields: Iterable[Field] = (), dialect: str = "sqlite") -> str:
     """The condition, without the word WHERE, that selects the rows on which ``formula`` is true.
 
-    ``fields`` give the type of each column's levels, and make a level that they lack a missing value.
+    ``fields`` give the type of each column's levels, and say which values are missing ones.
 
     >>> from glassmine.logic.condition import Interval
     >>> where(Interval("age", high=30, missing=True))
@@ -24,7 +25,6 @@ def where(formula: Formula, fields: Iterable[Field] = (), dialect: str = "sqlite
         for c in conditions(formula)
     }
     known |= {field.name: field for field in fields}
-    sources = {
-        name: Source(Expr("column", value_type(f), detail=f), f, clean=False) for name, f in known.items()
-    }
+    program = Inline()
+    sources = {c.column: read(program, known[c.column]) for c in conditions(formula)}
     return SqlText(find_dialect(dialect)).clause(holds(formula, sources))

@@ -48,6 +48,7 @@ class _Saved(msgspec.Struct):
     cell_names: tuple[str, ...]
     value_names: tuple[str, ...]
     rules: list[_Rule]
+    weights: str | None = None
 
 
 def encode_findings(found: Found) -> bytes:
@@ -77,6 +78,7 @@ def encode_findings(found: Found) -> bytes:
         cell_names=found.cell_names,
         value_names=tuple(found.values),
         rules=rules,
+        weights=found.weights,
     )
     return documents.encode("findings", VERSION, saved)
 
@@ -112,6 +114,7 @@ def _found(saved: _Saved) -> Found:
         name=saved.data,
         n_rows=saved.n_rows,
         notices=saved.notices,
+        weights=saved.weights,
     )
     if rules:
         found.sentence(0)  # fails if the procedure, the roles and the cells do not belong together

@@ -1,5 +1,7 @@
 """The rows and columns in which a study looks for nuggets."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from glassmine.base.notices import note, silenced
@@ -37,4 +39,4 @@ def nuggets_of(task: Task, groups: str | None, random_state: int) -> Found:
                 f"Nuggets are tested on one row of each of {counted(len(one_each), 'group')}, drawn at random."
             )
             data = data.take(one_each)
-    return find_nuggets(data, random_state)
+    return replace(find_nuggets(data, random_state), weights=task.roles.weights)

@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import write_files
+from glassmine.base.words import counted
 from glassmine.cli.saved import opened
 
 _FOR = {
@@ -62,6 +63,8 @@ def export(
     kind, loaded = opened(model)
     if kind != "model":
         given = _for_others(kind, to, given)
+        if rule is not None and rule > len(loaded):
+            raise GlassmineError(f"There is no rule {rule:,}: the file holds {counted(len(loaded), 'rule')}.")
     elif target is not None:
         raise GlassmineError("--target goes with a program, and this is a model.")
     if to == "rules":

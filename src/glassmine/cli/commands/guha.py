@@ -26,6 +26,7 @@ def guha(
     correction: str | None = None,
     alpha: float | None = None,
     max_rules: int | None = None,
+    min_leaf: int | None = None,
     positive: str | None = None,
     settings: Annotated[Several, Parameter(name="--set")] = (),
     output: OutputFlags | None = None,
@@ -66,6 +67,8 @@ def guha(
         The accepted chance of a false finding. The default is 0.05.
     max_rules
         Keep only so many of the best rules.
+    min_leaf
+        Fewest rows that a rule covers.
     positive
         The class of most interest. The default is the rarest.
     settings
@@ -77,12 +80,13 @@ def guha(
         "max_length": max_length,
         "base": base,
         "support": support,
-        "founded_implication": confidence,
+        "confidence": confidence,
         "quantifiers": flags.assigned(quantifiers),
         "keep": keep,
         "correction": correction,
         "alpha": alpha,
         "max_rules": max_rules,
+        "min_leaf": min_leaf,
         "positive": positive,
         "target": target,
     }

@@ -3,7 +3,7 @@
 import math
 import time
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Annotated
 from typing import Literal as Choice
@@ -17,13 +17,14 @@ from glassmine.base.errors import unknown
 from glassmine.base.progress import progress
 from glassmine.base.words import counted
 from glassmine.data.baskets import Baskets, PartedBaskets
+from glassmine.data.items import Origin
 from glassmine.data.schema import level_text
 from glassmine.learners.guha import redundancy
 from glassmine.learners.guha.found import FOUR_CELLS, Cedents, Found
 from glassmine.learners.guha.literals import Literal, Vocabulary
 from glassmine.learners.guha.task import LIMIT, MAX_SECONDS, Keys, Positive
 from glassmine.learners.guha.wording import Account
-from glassmine.logic.condition import OneOf
+from glassmine.logic.condition import Condition, Interval, OneOf
 from glassmine.search import itemset_kernels
 from glassmine.search.cedents import stacked
 from glassmine.search.itemsets import Itemsets, item_strings, longer, single_items
@@ -117,10 +118,27 @@ class _Lattice:
         """The number of the first itemset of this size, counting through all sizes."""
         return sum(len(level.counts) for level in self.levels[: size - 1])
 
-    def vocabulary(self) -> Vocabulary:
-        names = [self.names[i] for i in self.chosen]
-        literals = tuple(Literal(OneOf(name, ("true",)), name=name) for name in names)
-        return Vocabulary(literals, np.arange(len(names), dtype=np.int32))
+    def vocabulary(self, origins: Sequence[Origin]) -> Vocabulary:
+        meanings = dict(pair for origin in origins if origin.kind != "flag" for pair in _meanings(origin))
+        literals = tuple(
+            Literal(meanings.get(i) or OneOf(self.names[i], ("true",)), name=self.names[i])
+            for i in self.chosen.tolist()
+        )
+        return Vocabulary(literals, np.arange(len(literals), dtype=np.int32))
+
+
+def _meanings(origin: Origin) -> Iterator[tuple[int, Condition]]:
+    """The items of one column of a table, each with the condition that it stands for."""
+    field, ends = origin.field, [None, *([] if origin.edges is None else origin.edges.tolist()), None]
+    for at in np.flatnonzero(origin.items >= 0).tolist():
+        condition: Condition
+        if field.categorical:
+            condition = OneOf(field.name, (field.levels[at],))
+        elif origin.kind == "range":
+            condition = Interval(field.name, ends[at], ends[at + 1], kind=field.kind)
+        else:
+            condition = Interval(field.name, ends[at + 1], ends[at + 1], low_closed=True, kind=field.kind)
+        yield int(origin.items[at]), condition
 
 
 def associate(baskets: Baskets | PartedBaskets, request: Request) -> Found:
@@ -129,7 +147,8 @@ def associate(baskets: Baskets | PartedBaskets, request: Request) -> Found:
     rules = request.find == "rules"
     indexes, cells = _rules(lattice) if rules else _itemsets(lattice)
     levels, lattice.levels = [level.items for level in lattice.levels], []
-    members, words = stacked(levels), lattice.vocabulary()
+    members, words = stacked(levels), lattice.vocabulary(baskets.origins)
+    tested = set(words.columns)
     frequent, least = counted(len(words.literals), "item"), counted(lattice.least, "basket")
     remark = f"{frequent} of {len(baskets.items):,} reached {least}."
     found = Found(
@@ -144,7 +163,7 @@ def associate(baskets: Baskets | PartedBaskets, request: Request) -> Found:
         ),
         task=msgspec.to_builtins(request),
         axes={},
-        fields=(),
+        fields=tuple(own.field for own in baskets.origins if own.kind != "flag" and own.field.name in tested),
         name=baskets.name,
         n_rows=lattice.n,
     )

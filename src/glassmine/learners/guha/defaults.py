@@ -69,7 +69,7 @@ def completed(data: Dataset, task: Task) -> Task:
     walked = getattr(task, kind.walked) or Cedent()
     if _open(walked):
         task = replace(task, **{kind.walked: _walked(data, task, walked)})
-    return _with_filters(data, task)
+    return _with_filters(with_quantifiers(data, task))
 
 
 def leaves_columns_open(task: Task) -> bool:
@@ -84,11 +84,16 @@ def _open(cedent: Cedent | None) -> bool:
     return cedent is not None and not cedent.literals and not cedent.parts
 
 
-def _with_filters(data: Dataset, task: Task) -> Task:
-    if task.keep == "all" and not task.quantifiers:
+def with_quantifiers(data: Dataset, task: Task, **more: object) -> Task:
+    """A task that keeps all true rules needs some. Those in ``more`` only add to them."""
+    given = task.quantifiers
+    if task.keep == "all" and not given:
         base = math.ceil(max(LEAST_BASE, BASE_SHARE * data.total_weight()))
-        implication = {"founded_implication": 0.9} if task.procedure == "4ft" else {}
-        task = replace(task, quantifiers={"base": base, **implication})
+        given = {"base": base} | ({"founded_implication": 0.9} if task.procedure == "4ft" else {})
+    return replace(task, quantifiers=given | more)
+
+
+def _with_filters(task: Task) -> Task:
     if task.hide is not None or task.keep == "all":
         return replace(task, hide=task.hide or ())
     plain = (

@@ -89,6 +89,7 @@ class Found:
     name: str
     n_rows: int
     notices: tuple[Notice, ...] = ()
+    weights: str | None = None  # the column that weighed the rows
 
     def __len__(self) -> int:
         return int(self.cells.shape[1])

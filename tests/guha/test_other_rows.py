@@ -1,0 +1,87 @@
+"""Findings mean on another table, and in SQL, what they meant on the one that was mined."""
+
+import datetime as dt
+import sqlite3
+from contextlib import closing
+
+import polars as pl
+import pytest
+from samples import table
+
+import glassmine as gm
+
+DIABETES = table("diabetes")
+COUNTS = pl.DataFrame({"n": [90, 10, 20, 80], "x": list("aabb"), "y": list("pqpq")})
+
+
+def selected(frame, clause):
+    with closing(sqlite3.connect(":memory:")) as database:
+        frame.to_pandas().to_sql("t", database)
+        return database.execute(f"SELECT count(*) FROM t WHERE {clause}").fetchone()[0]
+
+
+def test_association_rules_keep_their_ranges(tmp_path):
+    first, other = DIABETES.head(384), DIABETES.tail(384)
+    mined = gm.associations(first, 0.1, 0.6, max_length=2, consequent="class=tested_positive")
+    mined.filter(mentions="plas>142.5").save(tmp_path / "rules.json")
+    found = gm.Findings.load(tmp_path / "rules.json")
+    high = other.filter(pl.col("plas") > 142.5)
+    assert (len(high), (high["class"] == "tested_positive").sum()) == (85, 63)
+    assert found.retest(other).to_frame()["a", "b", "confirmed"].rows() == [(63, 22, True)]
+    assert len(found.rows(0, other)) == selected(other, found.where(0)) == 85
+    assert len(found.filter(mentions="plas")) == 1
+
+
+@pytest.mark.parametrize("find", ["rules", "frequent"])
+def test_every_kind_of_item_is_counted_again_alike(find):
+    frame = table("credit").select("age", "housing", "existing_credits", "class")
+    frame = frame.with_columns(
+        pl.when(pl.int_range(1000) % 7 > 0).then(pl.col("age", "housing")),
+        day=pl.lit(dt.date(2020, 1, 1)) + pl.duration(days=pl.int_range(1000) % 90),
+    )
+    found = gm.associations(frame, 0.02, 0.3, find=find)
+    cells = list(found.found.cell_names)
+    assert len(found) > 100 and found.retest(frame).to_frame()[cells].equals(found.to_frame()[cells])
+
+
+def test_baskets_with_none_of_the_items_are_refused():
+    found = gm.associations([["tea", "lemon"], ["tea"]])
+    with pytest.raises(gm.GlassmineError, match="none of the rules' items"):
+        found.retest({"drink": ["tea", "milk"]})
+
+
+def test_a_clause_leaves_out_the_values_that_are_declared_missing():
+    frame = table("credit").with_columns(
+        duration=pl.when(pl.int_range(1000) % 3 == 0).then(-999).otherwise("duration")
+    )
+    found = gm.guha(frame, target="class", missing=-999, max_length=1, antecedent=["duration"])
+    counts = [selected(frame, found.where(i)) for i in range(len(found))]
+    assert counts and counts == [len(found.rows(i)) for i in range(len(found))]
+
+
+def test_a_retest_keeps_the_weights(tmp_path, caplog):
+    gm.guha(COUNTS, target="y", weights="n", weighting="frequency").save(tmp_path / "rules.json")
+    found = gm.Findings.load(tmp_path / "rules.json")
+    assert sorted(found.retest(COUNTS).to_frame()["a", "confirmed"].rows()) == [(80, True), (90, True)]
+    assert found.retest(COUNTS.drop("n")).to_frame()["a"].to_list() == [1, 1]
+    assert "lacks the weights 'n'" in caplog.text
+
+
+def test_a_least_cover_only_narrows():
+    every, fewer = (
+        gm.guha(table("credit"), target="class", keep="all", max_length=2, **least).to_frame()
+        for least in ({}, {"min_leaf": 50})
+    )
+    assert 0 < len(fewer) < len(every)
+    assert set(fewer["antecedent"]) == set(every.filter(pl.col("a") + pl.col("b") >= 50)["antecedent"])
+
+
+def test_a_missing_value_is_no_item():
+    found = gm.associations([["a", "b", "NA"], ["a", "NA", "b"]], missing="NA")
+    assert set(found.to_frame()["antecedent"]) == {"a", "b"}
+
+
+def test_the_command_refuses_a_rule_that_is_not_there(cli):
+    gm.guha(COUNTS, target="y", weights="n", weighting="frequency").save("rules.json")
+    done = cli("export", "rules.json", "--to", "where", "--rule", 3)
+    assert done.status == 2 and "no rule 3: the file holds 2 rules" in done.err
