@@ -117,6 +117,14 @@ def test_stata_and_sas(tmp_path):
     assert gm.read(tmp_path / "t.xpt").to_frame().rows() == [(1, 0.5, "a"), (2, None, None), (1, 2, "b")]
 
 
+def test_a_label_can_be_declared_missing(tmp_path):
+    labels = {"answer": {1: "yes", 2: "no", 9: "unsure"}, "age": {9: "unsure"}}
+    frame = pl.DataFrame({"answer": [1.0, 2, 9, 1], "age": [30.0, 9, 41, 52]})
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels=labels)
+    rows = gm.read(tmp_path / "t.sav", missing="unsure").to_frame().rows()
+    assert rows == [("yes", 30), ("no", None), (None, 41), ("yes", 52)]
+
+
 def test_portable_and_compressed_spss_files(tmp_path):
     frame = pl.DataFrame({"AGE": [1.5, 2.0, None], "SEX": ["m", "f", "m"]})
     pyreadstat.write_por(frame, tmp_path / "t.por")

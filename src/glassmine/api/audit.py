@@ -91,6 +91,7 @@ def audit(
     n_jobs: int | None = None,
     cluster: Any = None,
     sample: int | None = None,
+    random_state: int = 0,
     **options: Any,
 ) -> Audit:
     """Describe a table and warn of what could mislead a model.
@@ -103,8 +104,10 @@ def audit(
     ['identifier', 'repeated_identifier', 'duplicate_rows', 'missing']
     """
     reading, roles = pop_group(Reading, options), pop_group(Roles, options)
-    refuse_leftovers(options, [*option_names(Roles), "target", "outliers", "n_jobs", "cluster", "sample"])
+    refuse_leftovers(
+        options, [*option_names(Roles), "target", "outliers", "n_jobs", "cluster", "sample", "random_state"]
+    )
     with running(n_jobs, cluster), collected() as notices:
-        table = opened(data, reading, roles, sample)
+        table = opened(data, reading, roles, sample, random_state)
         result = auditing.audit(table, target, roles, outliers)
     return Audit(result, tuple(dict.fromkeys((*table.notices, *notices))))

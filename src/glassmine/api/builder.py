@@ -233,7 +233,7 @@ class TreeBuilder:
         )
 
     def grow(self, node: object = "root", levels: int | None = None) -> TreeBuilder:
-        """Let the method split the leaves from ``node`` down: by ``levels``, or as far as its settings allow."""
+        """Let the method split the leaves from ``node`` down: by ``levels``, or until it stops, unpruned."""
         path = self._path(node)
         if converted("levels", levels, int | None) is not None and int(levels or 0) < 1:
             raise GlassmineError(f"`levels` is at least 1, or None for the whole branch, not {levels!r}.")

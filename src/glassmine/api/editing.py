@@ -6,13 +6,16 @@ from glassmine.api.calls import task
 from glassmine.api.model import Model
 from glassmine.base.errors import GlassmineError
 from glassmine.base.files import PathLike
+from glassmine.base.threads import threads
 from glassmine.data.read import Source
 from glassmine.forms.ruleset_parsing import heading
 from glassmine.learners.pipeline import Pipeline
 from glassmine.learners.rules.written import rules_text, written
 
 
-def read_rules(rules: PathLike, data: Source, target: str, **settings: Any) -> Model:
+def read_rules(
+    rules: PathLike, data: Source, target: str, *, n_jobs: int | None = None, **settings: Any
+) -> Model:
     """A model from printed or hand-written rules, given as text or as a file.
 
     The rules stay as written. ``data`` gives the columns their types and the rules their counts and
@@ -25,8 +28,9 @@ def read_rules(rules: PathLike, data: Source, target: str, **settings: Any) -> M
     """
     text = rules_text(rules)
     method = written(text)
-    job = task(data, target, settings, [method])
-    model = Model(Pipeline(method, method.configure(settings), job.steps).fit(job.training))
+    with threads(n_jobs):
+        job = task(data, target, settings, [method])
+        model = Model(Pipeline(method, method.configure(settings), job.steps).fit(job.training))
     _require_same_setting(heading(text), model)
     return model
 

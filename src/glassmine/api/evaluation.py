@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from glassmine.api.calls import reading_of, running, tables_on_workers
 from glassmine.api.model import Model, load
-from glassmine.base.errors import unknown
+from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.files import PathLike, page_wanted, write_files
 from glassmine.base.words import amount, counted, quoted, text_table
 from glassmine.data.read import Source
@@ -66,7 +66,11 @@ class Evaluation:
         from glassmine.report.figures import of_assessments
 
         charts = of_assessments({self.method: self.assessment})
-        name = chart or next(iter(charts), "roc")
+        if not charts:
+            raise GlassmineError(
+                "These rows give no chart: it takes rows of the positive class and of another."
+            )
+        name = chart or next(iter(charts))
         if name not in charts:
             raise unknown("chart for these rows called", name, charts)
         return charts[name]
@@ -112,6 +116,10 @@ def evaluate(
     >>> gm.evaluate(gm.fit(iris, target="class"), iris)["accuracy"]
     0.96
     """
+    if options.keys() & {"positive", "costs"}:
+        raise GlassmineError(
+            "An evaluation uses the model's own `positive` and `costs`. Set them when fitting."
+        )
     held = model if isinstance(model, Model) else load(model)
     fitted, reading = held.fitted, reading_of(options, ["weights", "n_jobs", "cluster"])
     schema, population = held.schema, fitted.preparation.population

@@ -92,12 +92,13 @@ class Map:
         ]
         return pl.DataFrame(rows, ["segment", "rows", "share", "rule", "precision", "recall"], orient="row")
 
-    def assign(self, new: Source, **reading: Any) -> pl.DataFrame:
+    def assign(self, new: Source, *, n_jobs: int | None = None, **reading: Any) -> pl.DataFrame:
         """For each row its ``segment``, its unit's ``map_row`` and ``map_column`` from 0, and its ``distance`` to it.
 
         A distance far above the quantisation error marks a row unlike any in training.
         """
-        units, distances = self._form.locate(read_as(new, self._form.used(), reading_of(reading)))
+        with threads(n_jobs):
+            units, distances = self._form.locate(read_as(new, self._form.used(), reading_of(reading)))
         row, column = np.divmod(units, self.chart.grid.columns)
         segments = self.unit_segments().ravel()[units]
         return pl.DataFrame(

@@ -88,8 +88,8 @@ class Conventions:
             month_first = np.isnan(read.days["dmy"]) & ~np.isnan(read.days["mdy"])
             raise GlassmineError(
                 f"{self._cell(name, texts, day_first)} with the day first, and "
-                f"{quoted(texts.filter(month_first)[0])} with the month first. Set `dates` to 'dmy' or "
-                "'mdy'; dates that are then impossible become missing."
+                f"{quoted(texts.filter(month_first)[0])} with the month first. Write them all in one order. "
+                "If only a few differ, set `dates` to 'dmy' or 'mdy', and impossible dates become missing."
             )
         if own or read.dotted or not read.ambiguous.any():
             return next(iter(own), "dmy")

@@ -32,7 +32,9 @@ def decide(name: str, conventions: Conventions) -> Column:
     series, written = conventions.table.columns[name], conventions.table.written
     field = own or Field(name, "nominal")
     if reading.missing_texts:
-        field = replace(field, missing=tuple(dict.fromkeys(field.missing + reading.missing_texts)))
+        field = replace(
+            field, missing=tuple(dict.fromkeys(field.missing + cells.with_codes(reading.missing_texts, own)))
+        )
     series = cells.blanked(series, (), field)
     chosen = reading.types.get(name)
     if chosen is not None and not isinstance(chosen, str):

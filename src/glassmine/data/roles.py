@@ -60,6 +60,8 @@ def usable(data: Dataset, roles: Roles, keep: tuple[str, ...] = ()) -> Dataset:
         source=None,
     )
     if data.weights is not None and (idle := data.parts.total(lambda part: (part.row_weights() <= 0).sum())):
+        if idle == data.n_rows:
+            raise GlassmineError("Every row has a zero or missing weight, so none is left.")
         note(f"Set aside {counted(idle, 'row')} with a zero or missing weight.")
         data = data.where(lambda part: part.row_weights() > 0)
     if constants := [c.name for c in data.columns if c.name not in keep and c.constant]:

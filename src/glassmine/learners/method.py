@@ -62,7 +62,9 @@ class Method[S: Settings]:
         values = {}
         for name, value in given.items():
             if name not in declared:
-                raise unknown(f"{self.name} setting", name, [*declared, *option_names(), "prepare", "n_jobs"])
+                if name in (shared := [*option_names(), "prepare", "n_jobs"]):
+                    raise GlassmineError(f"`{name}` is set for a whole call, and not for one method in it.")
+                raise unknown(f"{self.name} setting", name, [*declared, *shared])
             values[name] = converted(name, value, declared[name].type)
         return self.settings(**values)
 

@@ -15,9 +15,9 @@ def audit(
     target: Annotated[str | None, Parameter(name=("--target", "-t"))] = None,
     output: Annotated[Path | None, Parameter(name=("--output", "-o"))] = None,
     outliers: Literal["sd", "iqr"] = "sd",
-    n_jobs: int | None = None,
     reading: ReadingFlags | None = None,
     columns: flags.ColumnFlags | None = None,
+    running: flags.RunFlags | None = None,
     cluster: flags.ClusterFlags | None = None,
 ) -> None:
     """Describe a table and warn of what could mislead a model.
@@ -30,12 +30,8 @@ def audit(
         Save the page (.html) or the figures (.json) here.
     outliers
         Count outliers by standard deviations or by interquartile ranges.
-    n_jobs
-        Threads to use. The default is every core.
     """
-    result = gm.audit(
-        data, target, outliers=outliers, n_jobs=n_jobs, **flags.options(reading, columns, cluster)
-    )
+    result = gm.audit(data, target, outliers=outliers, **flags.options(reading, columns, running, cluster))
     if output is not None:
         result.save(output)
     print(result)

@@ -19,11 +19,14 @@ def rules(
     columns: flags.ColumnFlags | None = None,
     preparing: PrepareFlags | None = None,
     classes: flags.ClassFlags | None = None,
+    n_jobs: flags.Jobs = None,
 ) -> None:
     """Make a model from edited or hand-written rules, and count them on a table."""
     from glassmine.api.editing import read_rules
 
-    model = read_rules(file, data, target, **flags.options(reading, columns, preparing, classes))
+    model = read_rules(
+        file, data, target, n_jobs=n_jobs, **flags.options(reading, columns, preparing, classes)
+    )
     if output is not None:
         model.save(output)
     print(model)

@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
+from glassmine.base.errors import GlassmineError
 from glassmine.base.words import counted, listing, quoted
 from glassmine.data.column import Column
 from glassmine.data.prepare.step import OnColumns, Step, some
@@ -22,7 +23,9 @@ class Drop(OnColumns, frozen=True):
         return ()
 
     def run(self, bench: Workbench) -> None:
-        bench.drop(bench[name].name for name in self.names)
+        if bench.target in (names := [bench[name].name for name in self.names]):
+            raise GlassmineError(f"{quoted(bench.target)} is the target, so it cannot be dropped.")
+        bench.drop(names)
         bench.record.append(f"Left out {listing(self.names) or 'no column'}.")
 
 

@@ -46,6 +46,8 @@ def _reader(source: object, reading: Reading) -> tuple[ModuleType, object]:
     for setting, (owner, what) in _SETTINGS.items():
         if getattr(reading, setting) is not None and module != owner:
             raise GlassmineError(f"`{setting}` is for {what}, which this source is not.")
+    if module not in ("delimited", "workbooks") and any(reading.skipped):
+        raise GlassmineError("`skip` is for the lines of a text file or a sheet, which this source is not.")
     if module not in ("frames", "databases"):
         source = Path(source).expanduser()  # type: ignore[arg-type]
         if source.suffix.lower() in FOREIGN:
