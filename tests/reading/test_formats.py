@@ -1,6 +1,8 @@
 """Workbooks, statistical files, ARFF and Parquet; and writing tables."""
 
 import datetime as dt
+import os
+import threading
 import zipfile
 
 import pandas as pd
@@ -115,6 +117,15 @@ def test_stata_and_sas(tmp_path):
         ("m", 2, "b"),
     ]
     assert gm.read(tmp_path / "t.xpt").to_frame().rows() == [(1, 0.5, "a"), (2, None, None), (1, 2, "b")]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_damaged_workbook_is_read_from_a_pipe_only_once(tmp_path, monkeypatch):
+    os.mkfifo(pipe := tmp_path / "t.xlsx")
+    threading.Thread(target=pipe.write_bytes, args=(b"PK half a workbook",), daemon=True).start()
+    monkeypatch.delattr("python_calamine.CalamineWorkbook.from_path")
+    with pytest.raises(gm.GlassmineError, match="damaged"):
+        gm.read(pipe)
 
 
 def test_a_label_can_be_declared_missing(tmp_path):

@@ -53,7 +53,7 @@ def guha(
     refuse_leftovers(
         settings,
         [
-            *option_names(Roles),
+            *(name for name in option_names(Roles) if name != "costs"),
             *Task.__struct_fields__,
             *BUILDERS,
             "confidence",

@@ -64,6 +64,8 @@ def _opened(path: Path) -> calamine.CalamineWorkbook:
     try:
         return calamine.CalamineWorkbook.from_filelike(io.BytesIO(packed))
     except calamine.CalamineError:
+        if not path.is_file():  # a pipe cannot be read twice
+            raise
         # Bytes open whatever the file's ending says, but only for a path does calamine name what is wrong.
         return calamine.CalamineWorkbook.from_path(path)
 
