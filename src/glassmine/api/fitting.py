@@ -4,6 +4,7 @@ from typing import Any
 
 from glassmine.api.calls import running, task
 from glassmine.api.model import Model
+from glassmine.base.errors import GlassmineError
 from glassmine.base.notices import announce, note
 from glassmine.base.pool import current_pool
 from glassmine.data.read import Source
@@ -32,6 +33,8 @@ def fit(
     chosen = find_method(method)
     if isinstance(start := settings.get("start"), Model):
         settings["start"] = str(start if isinstance(start.form, RuleSet) else start.rules())
+        if start.fitted.preparation.inputs is not None and not settings.get("prepare"):
+            raise GlassmineError("The rules of `start` are about prepared columns. Give the same `prepare`.")
     with running(n_jobs, cluster):
         job = task(data, target, settings, [chosen])
         pipeline, pool = Pipeline(chosen, chosen.configure(settings), job.steps), current_pool()

@@ -56,6 +56,8 @@ def mdl(values: Floats, classes: Codes, weights: Floats | None = None) -> Floats
 
     Of equally good cuts the lowest is taken. No cut at all is a valid answer.
     """
+    if weights is not None and len(weights):  # those that average under 1 cannot be counts
+        weights = weights / min(weights.mean(), 1.0)
     known = np.flatnonzero(~np.isnan(values))
     order = known[np.argsort(values[known])]
     values, classes = values[order], classes[order].astype(np.int16)  # 16 bits sort in linear time

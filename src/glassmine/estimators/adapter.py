@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import narwhals.stable.v2 as nw
 import numpy as np
 import polars as pl
+from msgspec import structs
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
@@ -71,7 +72,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         # The columns of an array are all meant as inputs; a frame may still hold identifiers.
         chosen = {*data.chosen, added[0].name, *([] if table is X else data.names)}
         data = replace(data, columns=(*data.columns, *added), chosen=frozenset(chosen), source=None)
-        self.model_ = fit(data, added[0].name, self.method, **settings)
+        model, levels = fit(data, added[0].name, self.method, **settings), added[0].field.levels
+        if not set(model.schema.classes) <= set(levels):
+            raise GlassmineError(
+                "An estimator predicts y as it was given, so `prepare` cannot change the target."
+            )
+        self.model_ = model
         return self
 
     def explain(self, X: Any) -> list[str]:
@@ -152,8 +158,17 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             self.classes_, codes = np.unique(labels, return_inverse=True)
         kinds: dict[str, LabelType] = {"b": "boolean", "i": "integer", "u": "integer", "f": "float"}
         levels = tuple(map(level_text, self.classes_))
+        field = Field(name, "nominal", levels, kinds.get(labels.dtype.kind, "text"))
+        column, series = (
+            Column(field, codes.astype(np.int32)),
+            nw.from_native(y, series_only=True, pass_through=True),
+        )
+        if not (isinstance(series, nw.Series) and nw.is_ordered_categorical(series)):
+            return column
+        order = tuple(level for level in map(level_text, series.cat.get_categories()) if level in levels)
         return Column(
-            Field(name, "nominal", levels, kinds.get(labels.dtype.kind, "text")), codes.astype(np.int32)
+            structs.replace(field, kind="ordinal", levels=order),
+            column.as_field(Field(name, "ordinal", order)).cells,
         )
 
 

@@ -131,9 +131,12 @@ class FuzzySystem(Form, frozen=True, eq=False):
         outputs = np.concatenate(blocks)
         if self.schema.regression:
             return Prediction(outputs[:, 0])
-        probabilities = outputs.clip(0, 1) + self.smoothing
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        probabilities = self._probabilities(outputs)
         return Prediction(decide(probabilities, self.schema), probabilities)
+
+    def _probabilities(self, outputs: Floats) -> Floats:
+        smoothed = outputs.clip(0, 1) + self.smoothing
+        return smoothed / smoothed.sum(axis=1, keepdims=True)
 
     def explain(self, data: Dataset) -> list[str]:
         texts, lines = [self.premise(rule) for rule in self.antecedents], []
@@ -205,7 +208,13 @@ class FuzzySystem(Form, frozen=True, eq=False):
 
     def _leading(self, degrees: Floats) -> str:
         order = np.argsort(-degrees, kind="stable")[:NAMED_CLASSES]
-        return ", ".join(f"{self.schema.classes[at]} {min(max(degrees[at], 0), 1):.2f}" for at in order)
+        text = ", ".join(f"{self.schema.classes[at]} {min(max(degrees[at], 0), 1):.2f}" for at in order)
+        if (
+            self.schema.costs
+            and (at := decide(self._probabilities(degrees[None]), self.schema)[0]) != order[0]
+        ):
+            text += f"; the costs favour {self.schema.classes[at]}"
+        return text
 
     def _conclusion(self, rule: FuzzyRule, conclusion: Floats) -> str:
         target, classes = self.schema.target.name, self.schema.classes

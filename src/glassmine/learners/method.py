@@ -14,6 +14,7 @@ from glassmine.base.words import quoted
 from glassmine.data.dataset import TrainingSet
 from glassmine.data.options import option_names
 from glassmine.data.roles import Problem
+from glassmine.data.schema import level_text
 from glassmine.forms.form import Form
 
 # Settings that several methods share. Each method chooses its own default.
@@ -32,6 +33,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def rows_fitted(self, data: TrainingSet) -> int:
         """How many of the rows a fit uses."""
         return data.n_rows
+
+    def fixes_shares(self) -> bool:
+        """Whether probabilities are for stated shares of the classes, whatever the rows' own."""
+        return False
 
 
 class Setting(NamedTuple):
@@ -81,6 +86,8 @@ def _declared(settings: type[Settings]) -> tuple[Setting, ...]:
 def converted(name: str, value: Any, annotation: Any) -> Any:
     """A user's value as its declared type, or a refusal that says what was expected."""
     plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    if isinstance(plain, Mapping):  # keys name columns or levels, which are text
+        plain = {level_text(key): own for key, own in plain.items()}
     try:
         return msgspec.convert(plain, annotation, strict=False)
     except msgspec.ValidationError as error:

@@ -94,6 +94,9 @@ class Pipeline:
         with collected() as notices, blaming(f"The method {quoted(self.method.name)}"), serial_blas():
             prepared = learn(self.steps, data, self.settings.random_state)
             form = self.method.fit(prepared.training, self.settings)
+        preparation = prepared.kept_for(form.used())
+        if self.settings.fixes_shares():  # that has undone any balancing already
+            preparation = msgspec.structs.replace(preparation, class_factors={})
         return Fitted(
             form=form,
             method=self.method.name,
@@ -101,5 +104,5 @@ class Pipeline:
             settings=msgspec.to_builtins(self.settings),
             n_rows=self.settings.rows_fitted(prepared.training),
             notices=(*data.notices, *notices),
-            preparation=prepared.kept_for(form.used()),
+            preparation=preparation,
         ).profiled(data)

@@ -135,7 +135,7 @@ def _starting_rules(data: TrainingSet, settings: GeneticSettings) -> list[Rule]:
         method = find_method(settings.start)
         require_suitable(method, data.schema)
         return list(method.fit(data, method.configure({"random_state": settings.random_state})).rules())
-    if " then " not in settings.start.lower():
+    if not any(word in settings.start.lower() for word in (" then ", "otherwise ")):
         raise GlassmineError(
             f"`start` is 'rows', 'random', the name of a method or rules as text, not {settings.start[:60]!r}. "
             "To start from a model, pass str(model)."

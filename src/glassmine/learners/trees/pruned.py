@@ -57,6 +57,9 @@ class BinarySettings(PrunedSettings, frozen=True, kw_only=True):
         Meta(description="Class probabilities to assume, by class or 'equal'. Default: those of the data."),
     ] = None
 
+    def fixes_shares(self) -> bool:
+        return self.priors is not None
+
 
 class Ground(NamedTuple):
     """What is worked out from a training set once, for all the trees of a fit."""
