@@ -9,6 +9,7 @@ import pytest
 from samples import table
 
 import glassmine as gm
+from glassmine import steps
 
 DIABETES = table("diabetes")
 COUNTS = pl.DataFrame({"n": [90, 10, 20, 80], "x": list("aabb"), "y": list("pqpq")})
@@ -85,3 +86,84 @@ def test_the_command_refuses_a_rule_that_is_not_there(cli):
     gm.guha(COUNTS, target="y", weights="n", weighting="frequency").save("rules.json")
     done = cli("export", "rules.json", "--to", "where", "--rule", 3)
     assert done.status == 2 and "no rule 3: the file holds 2 rules" in done.err
+
+
+def counts(found):
+    return found.to_frame()["antecedent", "succedent", "a", "b"].rows()
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        [steps.Derive("class", "class = 'bad'")],
+        [steps.Derive("duration", "duration * 30"), steps.Derive("monthly", "credit_amount / duration")],
+        [steps.Filter("age > 25")],
+        [steps.Regroup("checking_status", {"little": ["<0", "0<=X<200"]})],
+    ],
+)
+def test_nuggets_repeat_their_steps(prepare, tmp_path):
+    frame = table("credit").select("checking_status", "duration", "credit_amount", "age", "class")
+    study = gm.mine(frame, "class", methods=["cart"], prepare=prepare, folds=2, repeats=1)
+    study.nuggets.save(tmp_path / "rules.json")
+    found = gm.Findings.load(tmp_path / "rules.json")
+    assert len(found) and counts(found.retest(frame)) == counts(found)
+    assert [len(found.rows(i, frame)) for i in range(len(found))] == [a + b for *_, a, b in counts(found)]
+
+
+def test_a_filtered_nugget_has_no_plain_clause():
+    study = gm.mine(
+        DIABETES, "class", methods=["cart"], prepare=[steps.Filter("age > 25")], folds=2, repeats=1
+    )
+    with pytest.raises(gm.GlassmineError, match="`prepare` made"):
+        study.nuggets.where(0)
+
+
+def test_weights_are_read_as_they_were(tmp_path):
+    frame = DIABETES.with_columns(w=pl.when(pl.int_range(768) % 9 == 0).then(999).otherwise(1))
+    found = gm.guha(frame, target="class", weights="w", missing=999, max_length=1)
+    assert len(found) and counts(found.retest(frame)) == counts(found)
+    gm.fit(frame, "class", weights="w", missing=999).save(tmp_path / "m.json")
+    weighed, plain = (
+        gm.evaluate(tmp_path / "m.json", rows, weights="w")
+        for rows in (frame, frame.filter(pl.col("w") == 1))
+    )
+    assert weighed["accuracy"] == plain["accuracy"]
+
+
+def test_flags_are_read_as_they_were():
+    frame = pl.DataFrame({"tea": [1, 1, 9, 0, 1] * 4, "lemon": ["y", "y", "y", "n", "n"] * 4})
+    found = gm.associations(frame, missing=9)
+    assert counts(found.retest(frame.rename({"tea": "Tea"}))) == counts(found) != []
+    assert found.retest([["tea", "lemon"], ["tea"]]).to_frame()["a"].to_list() == [1, 1]
+
+
+def test_rules_keep_and_need_only_what_they_use(tmp_path):
+    frame = pl.DataFrame({"job": ["clerk"] * 30 + ["lion tamer"], "y": ["a"] * 31, "z": [*"bc" * 15, "b"]})
+    found = gm.associations(frame, 0.2)
+    found.save(tmp_path / "rules.json")
+    assert "lion tamer" not in (tmp_path / "rules.json").read_text()
+    few = found.filter(pl.col("antecedent") == "job=clerk", pl.col("succedent") == "y=a")
+    again = few.retest(frame.drop("z"))
+    assert (counts(again), again.notices) == ([("job=clerk", "y=a", 30, 0)], ())
+
+
+def test_days_keep_their_order_and_their_missing_value(tmp_path):
+    days = [dt.date(1900, 1, 1) if i % 5 == 0 else dt.date(2020, 1 + i % 12, 1 + i % 28) for i in range(200)]
+    frame = pl.DataFrame({"id": range(200), "day": days}).with_columns(y=pl.col("day").dt.month() < 5)
+    frame.write_csv(tmp_path / "all.csv", date_format="%d/%m/%Y")
+    found = gm.guha(tmp_path / "all.csv", target="y", missing="01/01/1900")
+    assert len(found) and counts(found.retest(frame)) == counts(found)
+    early = frame.filter(pl.col("day").dt.day() <= 12)
+    early.write_csv(tmp_path / "early.csv", date_format="%d/%m/%Y")
+    ids = found.rows(0, early)["id"].to_list()
+    assert ids and found.rows(0, tmp_path / "early.csv")["id"].to_list() == ids
+    assert found.retest(tmp_path / "early.csv").rows(0)["id"].to_list() == ids
+
+
+def test_a_program_reads_later_tables_alike(tmp_path):
+    loans = pl.DataFrame(
+        {"who": [f"c{i}" for i in range(60)], "sum": [10 * i if i % 10 else -999 for i in range(60)]}
+    )
+    tables = {"loan": loans, "ok": loans.filter(pl.col("sum").is_between(0, 300)).select("who")}
+    gm.induce(tables, "ok", missing=-999).save(tmp_path / "p.json")
+    assert gm.Program.load(tmp_path / "p.json").derive(tables) == set(tables["ok"].rows())

@@ -134,6 +134,10 @@ def test_a_label_can_be_declared_missing(tmp_path):
     pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels=labels)
     rows = gm.read(tmp_path / "t.sav", missing="unsure").to_frame().rows()
     assert rows == [("yes", 30), ("no", None), (None, 41), ("yes", 52)]
+    by_label = gm.read({"age": ["30", "unsure"]}, missing="unsure", types={"age": "numeric"})["age"].field
+    by_code = gm.read(tmp_path / "t.sav", missing=9)["answer"].field
+    assert read_as(tmp_path / "t.sav", [by_label], Reading())["age"].n_missing == 1
+    assert "unsure" in by_code.missing
 
 
 def test_portable_and_compressed_spss_files(tmp_path):

@@ -19,6 +19,7 @@ from glassmine.data.options import Reading, option_names, pop_group
 from glassmine.data.partitioned import NeedsRows
 from glassmine.data.prepare.population import Task
 from glassmine.data.read import Source
+from glassmine.data.roles import weights_field
 from glassmine.data.schema import Field
 from glassmine.evaluation.comparison import Contest, run_contest
 from glassmine.evaluation.labelled import labelled
@@ -182,7 +183,8 @@ def compared(
     if test_data is not None:
         groups = [] if wishes.groups is None else [Field(wishes.groups, "nominal")]
         inputs, population = [*job.steps.fields(training), *groups], job.steps.population
-        tested = labelled(test_data, inputs, training.schema.target, job.roles.weights, reading, population)
+        weights = weights_field(job.roles.weights, job.steps.weights)
+        tested = labelled(test_data, inputs, training.schema.target, weights, reading, population)
     arena = Arena(training, make_plan(training, wishes, seed, tested), seed)
     contest = run_contest(arena, contestants, wishes, due)
     reduction = reduce_inputs(arena, contest, contestants, wishes) if reduce else None

@@ -14,6 +14,7 @@ from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.files import PathLike, page_wanted, write_files
 from glassmine.base.words import amount, counted, quoted, text_table
 from glassmine.data.read import Source
+from glassmine.data.roles import weights_field
 from glassmine.evaluation.assessment import Assessment
 from glassmine.evaluation.labelled import check_answers, labelled_part
 from glassmine.evaluation.outcomes import Outcomes
@@ -123,7 +124,8 @@ def evaluate(
     held = model if isinstance(model, Model) else load(model)
     fitted, reading = held.fitted, reading_of(options, ["weights", "n_jobs", "cluster"])
     schema, population = held.schema, fitted.preparation.population
-    label = partial(labelled_part, fitted.needed(), schema.target, weights, reading, population)
+    field = weights_field(weights, fitted.preparation.weights)
+    label = partial(labelled_part, fitted.needed(), schema.target, field, reading, population)
     with running(n_jobs, cluster):
         tables = tables_on_workers(data, reading)
         if tables is None:

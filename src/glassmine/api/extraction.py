@@ -19,7 +19,7 @@ from glassmine.data.column import Column
 from glassmine.data.dataset import Dataset
 from glassmine.data.options import Reading
 from glassmine.data.read import Source, open_table, read_as
-from glassmine.data.roles import case_weights
+from glassmine.data.roles import case_weights, weights_field
 from glassmine.data.schema import Field
 from glassmine.data.table import Table
 from glassmine.evaluation.curves import wilson
@@ -277,14 +277,15 @@ def _rows(
 ) -> tuple[Dataset, Column | None]:
     """The rows as the network sees them and, if the table has it, their target."""
     target, population = fitted.form.schema.target, fitted.preparation.population
+    weighing = weights_field(weights, fitted.preparation.weights)
     sources = population.chain.fields() if population else (target,)
     if not {field.name.casefold() for field in sources} <= {name.casefold() for name in table.frame.columns}:
         rows = fitted.prepared(read_as(table, fitted.needed(), reading))
-        if weights is None:
+        if weighing is None:
             return rows, None
-        found = case_weights(read_as(table, [Field(weights, "numeric")], reading)[weights])
+        found = case_weights(read_as(table, [weighing], reading)[weighing.name])
         return replace(rows, weights=found).subset(np.flatnonzero(found)), None
-    known = labelled(table, fitted.needed(), target, weights, reading, population)
+    known = labelled(table, fitted.needed(), target, weighing, reading, population)
     actual = Column(target, known.cells(target))
     if actual.missing.all():
         raise GlassmineError(

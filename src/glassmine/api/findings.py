@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -10,21 +10,19 @@ import numpy as np
 import polars as pl
 
 from glassmine.api.calls import reading_of
+from glassmine.api.finding_rows import as_baskets, as_mined, as_shown, to_count, whole
 from glassmine.base.arrays import Flags
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.files import PathLike, write_files
-from glassmine.base.notices import Notice, collected, note
+from glassmine.base.notices import Notice, collected
 from glassmine.base.threads import threads
-from glassmine.base.words import counted, quoted, unused
-from glassmine.data.baskets import Baskets, read_baskets
-from glassmine.data.dataset import Dataset
-from glassmine.data.options import Reading, Roles
-from glassmine.data.read import Source, among, open_table, read, read_as
-from glassmine.data.roles import case_weights
-from glassmine.data.schema import Field
+from glassmine.base.words import counted, unused
+from glassmine.data.baskets import Baskets
+from glassmine.data.options import Reading
+from glassmine.data.read import Source
 from glassmine.data.write import check_destination, write_table
 from glassmine.learners.guha.found import Found
-from glassmine.learners.guha.retest import retest, retest_baskets, rows_as_baskets, with_verdict
+from glassmine.learners.guha.retest import retest, retest_baskets, with_verdict
 from glassmine.logic.rule import Rule
 from glassmine.report.findings import PRINTED, findings_page, findings_text
 from glassmine.search.quantifiers import number
@@ -40,11 +38,12 @@ _DOCUMENTS = (".json", ".html", ".htm", ".pmml")
 class Findings:
     """Rules found by ``gm.guha`` or ``gm.associations``. Methods count rules from 0 and return new findings.
 
-    ``source`` is the data that was mined. It is never saved.
+    ``source`` is the data that was mined or tested, to be read by ``reading``. It is never saved.
     """
 
     found: Found
     source: Source = None
+    reading: Reading = field(default_factory=Reading)
 
     def __len__(self) -> int:
         return len(self.found)
@@ -121,15 +120,18 @@ class Findings:
         ``weights`` is by default the column that weighed the mined rows, if ``data`` has it.
         """
         with threads(n_jobs), collected() as notices:
+            how = Reading()
             if self.found.of_baskets:
                 if weights:
                     raise GlassmineError("Association rules take no `weights`.")
-                source: Source = self._baskets(data, reading)
-                found = retest_baskets(self.found, source)
+                data = as_baskets(self.found, data, reading)
+                found = retest_baskets(self.found, data)
             else:
-                source, weights = self._weighed(data, weights, reading_of(reading, ["weights", "n_jobs"]))
-                found = replace(retest(self.found, source), weights=weights)
-        return Findings(replace(with_verdict(found), notices=tuple(notices)), source)
+                how = reading_of(reading, ["weights", "n_jobs"])
+                data = whole(data, how)
+                rows, weighing = to_count(self.found, data, weights, how)
+                found = replace(retest(self.found, rows), weights=weighing)
+        return Findings(replace(with_verdict(found), notices=tuple(notices)), data, how)
 
     def rows(
         self,
@@ -149,18 +151,19 @@ class Findings:
         if which not in (choices := ["covered", *["right", "wrong"] * ("succedent" in self.found.cedents)]):
             raise unknown("choice of rows", which, choices)
         if self.found.of_baskets:
-            return self._baskets_of(i, self._baskets(data, reading), which)
-        whole = read(data, reading_of(reading))
-        typed = read_as(whole, self.found.fields, Reading())
+            return self._baskets_of(i, as_baskets(self.found, data, reading), which)
+        how = reading_of(reading) if reading or data is not self.source else self.reading
+        data = whole(data, how)
+        typed, inside = as_mined(self.found, data, self.found.fields, how)
         truth = {role: cedents.formula(i).truth(typed) for role, cedents in self.found.cedents.items()}
         kept = np.logical_and.reduce(
-            [truth[role].true for role in ("antecedent", "condition") if role in truth]
+            [inside, *(truth[role].true for role in ("antecedent", "condition") if role in truth)]
         )
         if "second_set" in truth:
             kept &= truth["first_set"].true | truth["second_set"].true
         if which != "covered":
             kept &= truth["succedent"][which == "wrong"]
-        frame = whole.to_frame() if whole.source is None or whole.source.written else whole.source.frame
+        frame = as_shown(data, typed, how)
         return frame.with_row_index(unused("row", frame.columns)).filter(kept)
 
     def plot(self, i: int | None = None) -> Picture:
@@ -263,37 +266,3 @@ class Findings:
             if role != "succedent" or which != "covered":
                 frame = frame.filter(~holds if (role, which) == ("succedent", "wrong") else holds)
         return frame
-
-    def _read(self, data: Source, reading: Reading, *more: Field) -> Dataset:
-        source = read_as(data, (*self.found.fields, *more), reading)
-        if not source.n_rows:
-            raise GlassmineError(f"{source.name} has no rows.")
-        return source
-
-    def _weighed(self, data: Source, weights: str | None, reading: Reading) -> tuple[Dataset, str | None]:
-        """The rows to count, and the column that weighs them."""
-        if weights is None and (earlier := self.found.weights) is not None:
-            data = open_table(data, reading)
-            if any(map(among([earlier]), data.columns)):
-                weights = earlier
-            else:
-                note(f"{data.name} lacks the weights {quoted(earlier)}, so each of its rows counts once.")
-        if weights is None:
-            return self._read(data, reading), None
-        source = self._read(data, reading, Field(weights, "numeric"))
-        return replace(source, weights=case_weights(source[weights])), weights
-
-    def _baskets(self, data: Source, options: dict[str, Any]) -> Baskets:
-        if isinstance(data, Baskets):
-            return data
-        roles, reading = Roles(exclude=options.pop("exclude", ())), reading_of(options, ["exclude"])
-        if self.found.fields:
-            return rows_as_baskets(self.found, self._read(data, reading))
-        baskets = read_baskets(data, reading, roles)
-        items = next(iter(self.found.cedents.values())).vocabulary.literals
-        if items and set(baskets.items).isdisjoint(map(str, items)):
-            raise GlassmineError(
-                f"{baskets.name} has none of the rules' items, but others such as {quoted(baskets.items[0])}. "
-                "If its layout is taken wrongly, set `baskets`."
-            )
-        return baskets

@@ -69,6 +69,7 @@ def guha(
     with running(n_jobs, cluster), collected() as notices:
         table = for_many_fits(opened(data, reading, roles, sample, random_state))
         mined = _mined(table, stated, roles)
+        weights = None if roles.weights is None else table[roles.weights].field
         positive = of_interest(mined, stated.target.attribute, roles.positive) if stated.target else None
         if roles.positive is not None and positive is None:
             raise GlassmineError(
@@ -79,7 +80,7 @@ def guha(
         if found.account.cut_short:
             warn(f"The search was cut short: {found.account.cut_short}.")
     return Findings(
-        replace(found, notices=tuple(dict.fromkeys((*mined.notices, *notices))), weights=roles.weights),
+        replace(found, notices=tuple(dict.fromkeys((*mined.notices, *notices))), weights=weights),
         table if table.in_memory else None,
     )
 

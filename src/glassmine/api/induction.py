@@ -3,7 +3,7 @@
 import html
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,7 @@ class Program:
     def derive(self, data: Any, target: str | None = None, **options: Any) -> set[tuple[Any, ...]]:
         """The tuples of the target that follow from the tables of a folder, a database or a dict."""
         name = self.theory.target(target)
-        tables = _tables(data, options)
+        tables = _tables(data, options, self.theory)
         for option in options:
             raise unknown("setting", option, _READING)
         return induction.derive(self.theory, tables, name)
@@ -84,7 +84,7 @@ class Program:
         Clauses that still hold stay as they are. One that gives a negative example is made narrower, and
         positive examples that do not follow start new clauses.
         """
-        theory, tables = self.theory, _tables(data, options)
+        theory, tables = self.theory, _tables(data, options, self.theory)
         good, bad = _each(positives, self.targets, "positives"), _each(negatives, self.targets, "negatives")
         briefs = []
         for target in theory.targets:
@@ -192,15 +192,25 @@ def _program(run: Induction, briefs: Sequence[Brief], background: Sequence[str] 
         theory = run.run(briefs, background)
     # Notices about reading can name a table's values, which a saved program must not hold.
     kept = tuple(notice for notice in notices if not notice.text.startswith("In '"))
-    return Program(msgspec.structs.replace(theory, notices=kept), run.by_hand)
+    how = run.tables.reading
+    read = {"missing": how.missing_texts, "decimal": how.decimal, "dates": how.dates}
+    return Program(msgspec.structs.replace(theory, notices=kept, **read), run.by_hand)
 
 
 _READING = [f.name for f in fields(Reading) if f.name not in ("types", "table", "query", "baskets")]
 
 
-def _tables(data: Any, options: dict[str, Any]) -> Tables:
-    """Open ``data`` with the reading settings, which are moved out of ``options``."""
-    return Tables(data, pop_group(Reading, {name: options.pop(name) for name in _READING if name in options}))
+def _tables(data: Any, options: dict[str, Any], earlier: Theory | None = None) -> Tables:
+    """Open ``data`` with the reading settings, which are moved out of ``options``, or else the ``earlier`` ones."""
+    reading = pop_group(Reading, {name: options.pop(name) for name in _READING if name in options})
+    if earlier is not None:
+        reading = replace(
+            reading,
+            missing=tuple(dict.fromkeys(earlier.missing + reading.missing_texts)),
+            decimal=reading.decimal or earlier.decimal,
+            dates=reading.dates or earlier.dates,
+        )
+    return Tables(data, reading)
 
 
 def _search(search: Search, options: Mapping[str, Any]) -> Search:

@@ -16,6 +16,7 @@ from glassmine.base.threads import threads
 from glassmine.base.words import counted, quoted
 from glassmine.data.dataset import Dataset
 from glassmine.data.read import Source, read_as
+from glassmine.data.roles import weights_field
 from glassmine.data.schema import Schema
 from glassmine.data.write import write_table
 from glassmine.forms.form import Form, Prediction
@@ -144,8 +145,9 @@ class Model:
         """The rows of ``new`` that have a true answer, read as the model reads them."""
         from glassmine.evaluation.labelled import labelled
 
-        needed, population = self.fitted.needed(), self.fitted.preparation.population
-        return labelled(new, needed, self.schema.target, weights, reading_of(options), population)
+        needed, kept = self.fitted.needed(), self.fitted.preparation
+        field = weights_field(weights, kept.weights)
+        return labelled(new, needed, self.schema.target, field, reading_of(options), kept.population)
 
     def importance(self) -> pl.DataFrame:
         """Each input's share of what the model knows, largest first."""

@@ -1,5 +1,6 @@
 """Baskets of items, from lines of a file, (transaction, item) pairs, flags, lists or an ordinary table."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -110,14 +111,24 @@ def require_no_columns(reading: Reading, exclude: Sequence[str]) -> None:
         )
 
 
-def _read(source: Source, reading: Reading, exclude: Sequence[str]) -> Baskets:
-    if isinstance(source, pl.Series) or (
+def _is_listed(source: Source) -> bool:
+    if isinstance(source, list | tuple):
+        return not any(isinstance(row, dict) for row in source[:1])
+    return isinstance(source, pl.Series) or (
         getattr(source, "ndim", 0) == 1 and not isinstance(source, np.ndarray)
-    ):
-        source = list(source)
-    if isinstance(source, list | tuple) and not any(isinstance(row, dict) for row in source[:1]):
+    )
+
+
+def holds_items(source: Source, reading: Reading) -> bool:
+    """Whether a source names its items, as far as can be told without opening it."""
+    lines = isinstance(source, str | os.PathLike) and holds_lines(Path(source), reading)
+    return lines or reading.baskets in ("lines", "pairs") or _is_listed(source)
+
+
+def _read(source: Source, reading: Reading, exclude: Sequence[str]) -> Baskets:
+    if _is_listed(source):
         require_no_columns(reading, exclude)
-        return _from_lists(source)
+        return _from_lists(list(source))
     if not isinstance(source, Dataset) and sources.format_of(source) == "delimited":
         if holds_lines(path := Path(source), reading):
             require_no_columns(reading, exclude)

@@ -28,7 +28,7 @@ def encode(name: str, field: Field, conventions: Conventions, tolerant: bool = F
     series, own = conventions.table.columns[name], conventions.table.declared.get(name)
     if not are_single(series):
         raise GlassmineError(f"{quoted(field.name)} should hold single values, not {series.dtype}.")
-    series = blanked(series, with_codes(conventions.reading.missing_texts, own), field, own)
+    series = blanked(series, with_codes(conventions.reading.missing_texts + field.missing, own), field, own)
     if field.categorical:
         return _as_levels(series, field, own, conventions.table.written)
     if series.null_count() == len(series):
@@ -50,8 +50,9 @@ def are_single(series: pl.Series) -> bool:
 
 
 def with_codes(texts: tuple[str, ...], own: Field | None) -> tuple[str, ...]:
-    """The texts, and the codes that a source labels with one of them."""
-    return (*texts, *(code for code, label in (own.codes if own and texts else ()) if label in texts))
+    """The texts, and both the code and the label of each that a source labels. A label in digits may be a code."""
+    pairs = (pair for pair in (own.codes if own and texts else ()) if any(map(str.isalpha, pair[1])))
+    return (*texts, *(text for pair in pairs if not set(pair).isdisjoint(texts) for text in pair))
 
 
 def blanked(series: pl.Series, texts: tuple[str, ...], *fields: Field | None) -> pl.Series:

@@ -1,7 +1,7 @@
 """The items of an ordinary table: each column is a flag, or has an item for each value or range."""
 
 from itertools import compress, pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Origin(NamedTuple):
     field: Field
     edges: Floats | None
     items: Codes
-    kind: Literal["flag", "value", "range"]  # for "value", the edges are a number's own values
+    exact: bool = False  # whether the edges are a number's own values
 
 
 def _all_differ(column: Column, data: Dataset) -> bool:
@@ -62,7 +62,7 @@ def flag_items(
         )
     names = tuple(name for name, ticked in ticks.items() if ticked.any())
     return names, [
-        Origin(field, None if field.categorical else np.zeros(1), _numbered(ticks[field.name], at), "flag")
+        Origin(field, None if field.categorical else np.zeros(1), _numbered(ticks[field.name], at))
         for at, field in enumerate(data[name].field for name in names)
     ]
 
@@ -95,7 +95,7 @@ def value_items(data: Dataset, columns: list[Column]) -> tuple[tuple[str, ...], 
         own, edges = _items(column.field, values, counts, column.name in binned)
         occurring = counts > 0 if edges is None else np.ones(len(own), dtype=np.bool_)
         numbers = _numbered(occurring, len(names) + np.cumsum(occurring) - 1)
-        origins.append(Origin(column.field, edges, numbers, "range" if column.name in binned else "value"))
+        origins.append(Origin(column.field, edges, numbers, column.name not in binned))
         names += compress(own, occurring)
     return tuple(names), origins
 

@@ -16,7 +16,7 @@ from glassmine.base.words import counted, listing, quoted
 from glassmine.data import cells, dates, levels, numerals
 from glassmine.data.column import MISSING, Column
 from glassmine.data.conventions import Conventions
-from glassmine.data.schema import KIND_WORDS, Field, Kind, level_text
+from glassmine.data.schema import KIND_WORDS, Field, Kind, level_text, value_text
 
 UNUSABLE_SHARE = 0.05  # of a column's filled cells; with more, it is not taken for numbers or dates
 FEW_VALUES = 12  # this few may be the names of groups, such as 3G and 4G
@@ -187,7 +187,13 @@ def _dates(
         )
     kind = field.kind if forced else "datetime" if read.seconds[readable].any() else "date"
     telling = read.ambiguous.any() or read.shown_orders()
-    field = replace(field, kind=kind, dates=order if telling else "")
+    missing = field.missing
+    if missing:  # other tables may hold these as real dates
+        absent = dates.moments(pl.Series(missing, dtype=pl.String)).values(order, kind)
+        missing = tuple(
+            dict.fromkeys((*missing, *(value_text(x, kind) for x in absent[np.isfinite(absent)])))
+        )
+    field = replace(field, kind=kind, dates=order if telling else "", missing=missing)
     return cells.checked(series, field, cells.by_row(read.values(order, kind), found))
 
 

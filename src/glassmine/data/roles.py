@@ -129,6 +129,13 @@ def find_level(field: Field, label: object, what: str = "level") -> str:
     raise unknown(what, label, field.levels)
 
 
+def weights_field(name: str | None, earlier: Field | None) -> Field | None:
+    """How to read a column of weights: as it was read ``earlier``, if it is that column."""
+    if name is None:
+        return None
+    return earlier if earlier is not None and earlier.name == name else Field(name, "numeric")
+
+
 def case_weights(column: Column) -> Floats:
     if column.field.kind != "numeric":
         raise GlassmineError(f"The weights in {quoted(column.name)} must be numbers.")

@@ -27,7 +27,7 @@ def labelled(
     source: Source,
     inputs: Sequence[Field],
     target: Field,
-    weights: str | None,
+    weights: Field | None,
     reading: Reading,
     population: Population | None,
 ) -> Dataset:
@@ -61,15 +61,15 @@ def _widened(target: Field) -> Field:
 def labelled_part(
     inputs: Sequence[Field],
     target: Field,
-    weights: str | None,
+    weights: Field | None,
     reading: Reading,
     population: Population | None,
     source: Source,
 ) -> Dataset:
     population = population or Population(Chain((target,), (target.name,) * target.categorical))
     chain = population.chain
-    if weights is not None and weights not in chain.names():
-        chain = replace(chain, raw=(*chain.raw, Field(weights, "numeric")))
+    if weights is not None and weights.name not in chain.names():
+        chain = replace(chain, raw=(*chain.raw, weights))
     if not isinstance(source, Dataset):
         source = open_table(source, reading)
     data = read_as(source, inputs, reading)
@@ -84,7 +84,7 @@ def labelled_part(
     data = Dataset(
         columns=(*(data[field.name] for field in inputs), answers),
         n_rows=data.n_rows,
-        weights=None if weights is None else case_weights(columns[weights]),
+        weights=None if weights is None else case_weights(columns[weights.name]),
         name=data.name,
     )
     usable = inside & ~answers.missing & (data.row_weights() > 0)

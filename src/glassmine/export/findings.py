@@ -5,7 +5,7 @@ from glassmine.base.words import counted
 from glassmine.export.pmml_text import document, element, typed
 from glassmine.export.where import where
 from glassmine.learners.guha.found import Found
-from glassmine.logic.condition import all_of, any_of
+from glassmine.logic.condition import all_of, any_of, conditions
 
 MOST_RULES = 500_000
 
@@ -14,12 +14,18 @@ def finding_where(found: Found, i: int, dialect: str) -> str:
     """The rows that rule ``i`` covers. A fuzzy condition counts where its degree is over a half."""
     if found.of_baskets and not found.fields:
         raise GlassmineError(
-            "These rules are about items, not a table's values. See `rows` for the baskets of one."
+            "These rules are about lists of items, not a table's rows. See `rows` for the baskets of one."
         )
     formulas = {role: cedents.formula(i) for role, cedents in found.cedents.items()}
     parts = [formulas[role] for role in ("condition", "antecedent", "items") if role in formulas]
     if "second_set" in formulas:
         parts.append(any_of([formulas["first_set"], formulas["second_set"]]))
+    tested = {condition.column for part in parts for condition in conditions(part)}
+    if found.making is not None and found.making.leading_to(tested).chain.transforms:
+        raise GlassmineError(
+            "This rule is about rows or columns that `prepare` made, so no plain condition selects its rows. "
+            "See `rows` for them."
+        )
     return where(all_of(parts), found.fields, dialect)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from glassmine.base.arrays import Array, Codes
 from glassmine.base.files import PathLike
 from glassmine.base.notices import Notice
+from glassmine.data.prepare.population import Population
 from glassmine.data.schema import Field
 from glassmine.learners.guha.found import Cedents, Found
 from glassmine.learners.guha.literals import Literal, Vocabulary
@@ -48,7 +49,8 @@ class _Saved(msgspec.Struct):
     cell_names: tuple[str, ...]
     value_names: tuple[str, ...]
     rules: list[_Rule]
-    weights: str | None = None
+    weights: Field | None = None
+    making: Population | None = None
 
 
 def encode_findings(found: Found) -> bytes:
@@ -79,6 +81,7 @@ def encode_findings(found: Found) -> bytes:
         value_names=tuple(found.values),
         rules=rules,
         weights=found.weights,
+        making=found.making,
     )
     return documents.encode("findings", VERSION, saved)
 
@@ -115,6 +118,7 @@ def _found(saved: _Saved) -> Found:
         n_rows=saved.n_rows,
         notices=saved.notices,
         weights=saved.weights,
+        making=saved.making,
     )
     if rules:
         found.sentence(0)  # fails if the procedure, the roles and the cells do not belong together

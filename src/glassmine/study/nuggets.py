@@ -7,7 +7,7 @@ import numpy as np
 from glassmine.base.notices import note, silenced
 from glassmine.base.words import counted, quoted
 from glassmine.data.prepare.population import Task
-from glassmine.data.roles import for_training
+from glassmine.data.roles import for_training, weights_field
 from glassmine.evaluation.validation import grouping, repeated_in_partitions
 from glassmine.learners.guha.found import Found
 from glassmine.learners.guha.nuggets import find_nuggets
@@ -39,4 +39,6 @@ def nuggets_of(task: Task, groups: str | None, random_state: int) -> Found:
                 f"Nuggets are tested on one row of each of {counted(len(one_each), 'group')}, drawn at random."
             )
             data = data.take(one_each)
-    return replace(find_nuggets(data, random_state), weights=task.roles.weights)
+    found, weights = find_nuggets(data, random_state), weights_field(task.roles.weights, task.steps.weights)
+    names = [field.name for field in (*found.fields, weights) if field is not None]
+    return replace(found, weights=weights, making=task.making and task.making.leading_to(names))

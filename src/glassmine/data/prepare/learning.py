@@ -22,13 +22,15 @@ class Preparation(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     """What a model keeps of its steps. ``record`` says in sentences what was done.
 
     ``inputs`` leads to the columns that the form uses, and is None if they are raw. ``class_factors`` turn
-    the probabilities of balanced classes back into real ones. ``population`` is needed only for testing.
+    the probabilities of balanced classes back into real ones. ``population`` and ``weights`` are needed
+    only for testing.
     """
 
     inputs: Chain | None = None
     class_factors: dict[str, float] = {}
     population: Population | None = None
     record: tuple[str, ...] = ()
+    weights: Field | None = None
 
     def __post_init__(self) -> None:
         if not all(factor > 0 for factor in self.class_factors.values()):
@@ -84,7 +86,9 @@ def run_plan(plan: Plan, bench: Workbench) -> None:
 def learn(plan: Plan, data: TrainingSet, seed: int) -> Prepared:
     """Run the plan on these rows alone."""
     if not plan.steps:
-        return Prepared(data, Chain(), Preparation(population=plan.population, record=plan.record))
+        return Prepared(
+            data, Chain(), Preparation(population=plan.population, record=plan.record, weights=plan.weights)
+        )
     bench = Workbench.of(data, data.target.name, seed)
     raw = tuple(column.field for column in bench.columns.values())
     run_plan(plan, bench)
@@ -105,5 +109,5 @@ def learn(plan: Plan, data: TrainingSet, seed: int) -> Prepared:
             excluded=(),
         ),
         Chain(raw, transforms=tuple(bench.transforms)),
-        Preparation(None, bench.class_factors, plan.population, (*plan.record, *bench.record)),
+        Preparation(None, bench.class_factors, plan.population, (*plan.record, *bench.record), plan.weights),
     )

@@ -4,7 +4,7 @@ Only steps that learn nothing may run here. Filters and the target's steps then 
 The other steps run again in each fold, so inputs stay raw, as they will be in a table to be scored.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -35,6 +35,9 @@ class Population(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     chain: Chain
     filters: tuple[str, ...] = ()
 
+    def leading_to(self, names: Iterable[str]) -> Population:
+        return Population(self.chain.leading_to([*names, *self.filters], any_level=True), self.filters)
+
     def holds(self, columns: Mapping[str, Column], n_rows: int) -> Flags:
         """Which rows pass every filter, given what the chain made of them."""
         passed = np.ones(n_rows, dtype=np.bool_)
@@ -59,6 +62,7 @@ class Plan:
     inputs: frozenset[str] = frozenset()
     reads: frozenset[str] = frozenset()
     population: Population | None = None
+    weights: Field | None = None  # as the raw column was read
 
     def fields(self, training: TrainingSet) -> list[Field]:
         """What to read from a test table, before it is known what each model will use."""
@@ -78,6 +82,7 @@ class Task:
     roles: Roles
     training: TrainingSet
     steps: Plan
+    making: Population | None = None  # from a raw table to ``data``, if steps have changed it
 
 
 @dataclass
@@ -142,8 +147,9 @@ def define_task(
     data: Dataset, target: str, roles: Roles, problem: Problem | None, steps: Sequence[Step]
 ) -> Task:
     """Run the steps that define the population, give the columns their roles, and plan the rest."""
+    weights = data[roles.weights].field if roles.weights is not None and roles.weights in data else None
     if not steps:
-        return Task(data, roles, for_training(data, target, roles, problem), Plan())
+        return Task(data, roles, for_training(data, target, roles, problem), Plan(weights=weights))
     excluded = roles.excluded
     survey = _Survey(Workbench.of(data, target), {target, *filter(None, [roles.weights])})
     with collected() as notices:
@@ -168,11 +174,14 @@ def define_task(
         inputs=frozenset(training.names[:-1]),
         reads=frozenset(survey.needed - {target}),
         population=Population(chain, tuple(survey.filters)) if chain.transforms else None,
+        weights=weights,
     )
     cleaned = replace(population, columns=tuple(survey.bench[name] for name in population.names))
     dropped = (name for step in steps if isinstance(step, Drop) for name in step.names)
     left_out = [*roles.exclude, *(name for name in dropped if name in cleaned and name not in survey.fixed)]
-    return Task(cleaned, replace(roles, exclude=left_out), _with_discarded(training, population, roles), plan)
+    making = Population(whole, tuple(survey.filters)) if whole.transforms else None
+    training = _with_discarded(training, population, roles)
+    return Task(cleaned, replace(roles, exclude=left_out), training, plan, making)
 
 
 def _population(data: Dataset, survey: _Survey) -> Dataset:

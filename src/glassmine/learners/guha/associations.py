@@ -18,7 +18,7 @@ from glassmine.base.progress import progress
 from glassmine.base.words import counted
 from glassmine.data.baskets import Baskets, PartedBaskets
 from glassmine.data.items import Origin
-from glassmine.data.schema import level_text
+from glassmine.data.schema import Field, level_text
 from glassmine.learners.guha import redundancy
 from glassmine.learners.guha.found import FOUR_CELLS, Cedents, Found
 from glassmine.learners.guha.literals import Literal, Vocabulary
@@ -119,7 +119,7 @@ class _Lattice:
         return sum(len(level.counts) for level in self.levels[: size - 1])
 
     def vocabulary(self, origins: Sequence[Origin]) -> Vocabulary:
-        meanings = dict(pair for origin in origins if origin.kind != "flag" for pair in _meanings(origin))
+        meanings = dict(pair for origin in origins for pair in _meanings(origin))
         literals = tuple(
             Literal(meanings.get(i) or OneOf(self.names[i], ("true",)), name=self.names[i])
             for i in self.chosen.tolist()
@@ -130,15 +130,25 @@ class _Lattice:
 def _meanings(origin: Origin) -> Iterator[tuple[int, Condition]]:
     """The items of one column of a table, each with the condition that it stands for."""
     field, ends = origin.field, [None, *([] if origin.edges is None else origin.edges.tolist()), None]
+    places: dict[int, list[int]] = {}  # a flag may have several spellings
     for at in np.flatnonzero(origin.items >= 0).tolist():
-        condition: Condition
+        places.setdefault(int(origin.items[at]), []).append(at)
+    for item, (at, *others) in places.items():
         if field.categorical:
-            condition = OneOf(field.name, (field.levels[at],))
-        elif origin.kind == "range":
-            condition = Interval(field.name, ends[at], ends[at + 1], kind=field.kind)
+            yield item, OneOf(field.name, tuple(field.levels[i] for i in (at, *others)))
+        elif origin.exact:
+            yield item, Interval(field.name, ends[at + 1], ends[at + 1], low_closed=True, kind=field.kind)
         else:
-            condition = Interval(field.name, ends[at + 1], ends[at + 1], low_closed=True, kind=field.kind)
-        yield int(origin.items[at]), condition
+            yield item, Interval(field.name, ends[at], ends[at + 1], kind=field.kind)
+
+
+def _fields(origins: Sequence[Origin], words: Vocabulary) -> Iterator[Field]:
+    """How to read the items' columns. A rare level may be one row's private cell, and is not kept."""
+    levels: dict[str, set[str]] = {}
+    for item in words.literals:
+        levels.setdefault(item.column, set()).update(getattr(item.formula, "levels", ()))
+    for field in (origin.field for origin in origins if origin.field.name in levels):
+        yield msgspec.structs.replace(field, levels=tuple(x for x in field.levels if x in levels[field.name]))
 
 
 def associate(baskets: Baskets | PartedBaskets, request: Request) -> Found:
@@ -148,7 +158,6 @@ def associate(baskets: Baskets | PartedBaskets, request: Request) -> Found:
     indexes, cells = _rules(lattice) if rules else _itemsets(lattice)
     levels, lattice.levels = [level.items for level in lattice.levels], []
     members, words = stacked(levels), lattice.vocabulary(baskets.origins)
-    tested = set(words.columns)
     frequent, least = counted(len(words.literals), "item"), counted(lattice.least, "basket")
     remark = f"{frequent} of {len(baskets.items):,} reached {least}."
     found = Found(
@@ -163,7 +172,7 @@ def associate(baskets: Baskets | PartedBaskets, request: Request) -> Found:
         ),
         task=msgspec.to_builtins(request),
         axes={},
-        fields=tuple(own.field for own in baskets.origins if own.kind != "flag" and own.field.name in tested),
+        fields=tuple(_fields(baskets.origins, words)),
         name=baskets.name,
         n_rows=lattice.n,
     )

@@ -12,6 +12,7 @@ import polars as pl
 from glassmine.base.arrays import Array, Codes, Floats
 from glassmine.base.errors import GlassmineError, unknown
 from glassmine.base.notices import Notice
+from glassmine.data.prepare.population import Population
 from glassmine.data.schema import Field
 from glassmine.learners.guha import wording
 from glassmine.learners.guha.literals import Literal, Vocabulary
@@ -89,7 +90,8 @@ class Found:
     name: str
     n_rows: int
     notices: tuple[Notice, ...] = ()
-    weights: str | None = None  # the column that weighed the rows
+    weights: Field | None = None  # the column that weighed the rows
+    making: Population | None = None  # the steps from a raw table to the one that was mined
 
     def __len__(self) -> int:
         return int(self.cells.shape[1])

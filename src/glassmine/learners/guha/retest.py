@@ -88,14 +88,6 @@ def retest_baskets(found: Found, baskets: Baskets) -> Found:
     return replace(found, cells=cells.astype(np.int32), values=values, n_rows=n, name=baskets.name)
 
 
-def rows_as_baskets(found: Found, data: Dataset) -> Baskets:
-    """The rows of another table as baskets of the items that were made of the first, with its own ranges."""
-    items = next(iter(found.cedents.values())).vocabulary.literals
-    rows = [np.flatnonzero(item.formula.truth(data).true).astype(np.int32) for item in items]
-    numbers = np.repeat(np.arange(len(items), dtype=np.int32), [len(own) for own in rows])
-    return Baskets(tuple(map(str, items)), data.n_rows, np.concatenate(rows), numbers, data.name)
-
-
 def basket_strings(found: Found, baskets: Baskets) -> Array:
     """The bit strings, on these baskets, of the items that the findings speak of."""
     position = {item: i for i, item in enumerate(baskets.items)}

@@ -101,6 +101,9 @@ class Theory(msgspec.Struct, frozen=True):
     declared: dict[str, tuple[str, ...]]
     search: Search
     notices: tuple[Notice, ...] = ()
+    missing: tuple[str, ...] = ()  # this and the rest are as the tables were read
+    decimal: Literal[".", ","] | None = None
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
 
     def target(self, name: str | None) -> str:
         names = [target.name for target in self.targets]
