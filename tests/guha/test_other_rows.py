@@ -122,6 +122,7 @@ def test_weights_are_read_as_they_were(tmp_path):
     frame = DIABETES.with_columns(w=pl.when(pl.int_range(768) % 9 == 0).then(999).otherwise(1))
     found = gm.guha(frame, target="class", weights="w", missing=999, max_length=1)
     assert len(found) and counts(found.retest(frame)) == counts(found)
+    assert counts(found.retest(frame.rename({"w": "W"}), weights="W")) == counts(found)
     gm.fit(frame, "class", weights="w", missing=999).save(tmp_path / "m.json")
     weighed, plain = (
         gm.evaluate(tmp_path / "m.json", rows, weights="w")
@@ -167,3 +168,33 @@ def test_a_program_reads_later_tables_alike(tmp_path):
     tables = {"loan": loans, "ok": loans.filter(pl.col("sum").is_between(0, 300)).select("who")}
     gm.induce(tables, "ok", missing=-999).save(tmp_path / "p.json")
     assert gm.Program.load(tmp_path / "p.json").derive(tables) == set(tables["ok"].rows())
+
+
+@pytest.mark.parametrize("spelling", [["Yes", "No"], [True, False], [1, 0], [2.0, 0.0], ["t", None]])
+def test_flags_may_be_spelt_otherwise(spelling):
+    found = gm.associations({"tea": ["yes", "no"] * 20, "lemon": ["yes", "no"] * 20})
+    again = found.retest({"tea": spelling * 20, "lemon": spelling * 20})
+    assert again.to_frame()["a", "b", "c", "d"].rows() == [(20, 0, 0, 20)] * 2
+    pairs = pl.DataFrame({"order": [1, 1, 2], "item": ["tea", "lemon", "tea"]})
+    assert found.retest(pairs).to_frame()["a"].to_list() == [1, 1]
+
+
+def test_a_column_with_none_of_its_items_is_named():
+    frame = pl.DataFrame({"job": ["clerk", "cook"] * 20, "y": ["a", "b"] * 20})
+    again = gm.associations(frame).retest(frame.with_columns(pl.col("job").str.to_uppercase()))
+    assert "'job'" in str(again.notices[0])
+
+
+def test_a_missing_moment_spares_its_day():
+    frame = {"d": ["2020-01-01", "2020-01-02"] * 30 + ["2020-01-01 23:59:59"], "y": [*"ab" * 30, "a"]}
+    found = gm.guha(frame, target="y", missing="2020-01-01 23:59:59")
+    assert counts(found.retest(frame)) == counts(found) != []
+
+
+def test_nuggets_filter_before_they_weigh():
+    frame = DIABETES.with_columns(w=pl.when(pl.int_range(768) % 9 == 0).then(-1).otherwise(1))
+    prepare = [steps.Derive("twice", "2 * w"), steps.Filter("age > 21 AND twice > 0")]
+    found = gm.mine(
+        frame, "class", methods=["cart"], weights="twice", prepare=prepare, folds=2, repeats=1
+    ).nuggets
+    assert counts(found.retest(frame)) == counts(found) != []

@@ -10,6 +10,7 @@ import polars as pl
 import pyreadstat
 import pytest
 import xlsxwriter
+from msgspec.structs import replace
 from samples import INPUTS
 
 import glassmine as gm
@@ -137,7 +138,32 @@ def test_a_label_can_be_declared_missing(tmp_path):
     by_label = gm.read({"age": ["30", "unsure"]}, missing="unsure", types={"age": "numeric"})["age"].field
     by_code = gm.read(tmp_path / "t.sav", missing=9)["answer"].field
     assert read_as(tmp_path / "t.sav", [by_label], Reading())["age"].n_missing == 1
-    assert "unsure" in by_code.missing
+    assert (
+        read_as({"answer": ["unsure", "no"]}, [replace(by_code, levels=())], Reading())["answer"].n_missing
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels", "missing", "expected"),
+    [
+        (["A", "B", "C"], {"A": "B", "B": "C", "C": "D"}, "A", [None, "C", "D"]),
+        ([1.0, 2, 3], {1: "2", 2: "1", 3: "3"}, 1, [None, "1", "3"]),
+        ([5.0, 999, 7, 8], {999: "?"}, "?", [5, None, 7, 8]),
+    ],
+)
+def test_only_the_named_value_is_missing(cells, labels, missing, expected, tmp_path):
+    pyreadstat.write_sav(pl.DataFrame({"x": cells}), tmp_path / "t.sav", variable_value_labels={"x": labels})
+    assert gm.read(tmp_path / "t.sav", missing=missing).to_frame()["x"].to_list() == expected
+
+
+def test_a_missing_label_follows_each_files_own_codes(tmp_path):
+    for name, labels in {"a.sav": {3: "maybe", 9: "unsure"}, "b.sav": {3: "unsure", 9: "maybe"}}.items():
+        pyreadstat.write_sav(
+            pl.DataFrame({"x": [3.0, 9]}), tmp_path / name, variable_value_labels={"x": labels}
+        )
+    field = gm.read(tmp_path / "a.sav", missing="unsure")["x"].field
+    assert read_as(tmp_path / "b.sav", [field], Reading()).to_frame()["x"].to_list() == [None, "maybe"]
 
 
 def test_portable_and_compressed_spss_files(tmp_path):

@@ -1,6 +1,6 @@
 """Another table, read the way that the one behind some findings was."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -17,13 +17,16 @@ from glassmine.data import kinds
 from glassmine.data.baskets import Baskets, holds_items, read_baskets
 from glassmine.data.conventions import Conventions
 from glassmine.data.dataset import Dataset
+from glassmine.data.items import says_yes
 from glassmine.data.options import Reading, Roles
 from glassmine.data.prepare.chain import as_in_training
 from glassmine.data.prepare.transforms import categories
 from glassmine.data.read import Source, among, open_table, read_as
 from glassmine.data.roles import case_weights, weights_field
 from glassmine.data.schema import Field
+from glassmine.data.table import Table
 from glassmine.learners.guha.found import Found
+from glassmine.learners.guha.literals import Literal
 
 
 def whole(data: Source, reading: Reading) -> Source:
@@ -53,22 +56,23 @@ def to_count(found: Found, data: Source, name: str | None, reading: Reading) -> 
     """The rows to test rules on, and their weights: the column ``name``, else that of the mined rows."""
     weights = weights_field(name, found.weights) or found.weights
     if name is None and weights is not None:
-        table = open_table(data, reading)
-        made = found.making is not None and any(
-            t.column == weights.name for t in found.making.chain.transforms
-        )
-        if not made and not any(map(among([weights.name]), table.columns)):
+        table, needed = open_table(data, reading), [weights.name]
+        if found.making is not None:
+            needed = [field.name for field in found.making.chain.leading_to(needed).raw]
+        if not _has(table, needed):
             note(f"{table.name} lacks the weights {quoted(weights.name)}, so each of its rows counts once.")
             weights = None
     rows, inside = as_mined(found, data, [*found.fields, *filter(None, [weights])], reading)
-    if weights is not None:
-        rows = replace(rows, weights=case_weights(rows[weights.name]))
-    if inside.all():
-        return rows, weights
     if not inside.any():
         raise GlassmineError(f"No row of {rows.name} passes the filters of `prepare`.")
-    note(f"Set aside {counted(int((~inside).sum()), 'row')} that the filters leave out.")
-    return rows.subset(np.flatnonzero(inside)), weights
+    if not inside.all():
+        note(f"Set aside {counted(int((~inside).sum()), 'row')} that the filters leave out.")
+        rows = rows.subset(np.flatnonzero(inside))
+    return replace(rows, weights=None if weights is None else case_weights(rows[weights.name])), weights
+
+
+def _has(table: Table, names: Iterable[str]) -> bool:
+    return all(any(map(among([name]), table.columns)) for name in names)
 
 
 def as_shown(data: Source, typed: Dataset, reading: Reading) -> pl.DataFrame:
@@ -91,25 +95,51 @@ def as_baskets(found: Found, data: Source, options: dict[str, Any]) -> Baskets:
         return data
     roles, reading = Roles(exclude=options.pop("exclude", ())), reading_of(options, ["exclude"])
     sides = list(found.cedents.values())
-    items = sides[0].vocabulary.literals
-    if not found.fields or holds_items(data, reading):
-        baskets = read_baskets(data, reading, roles)
-        if items and set(baskets.items).isdisjoint(map(str, items)):
-            raise GlassmineError(
-                f"{baskets.name} has none of the rules' items, but others such as {quoted(baskets.items[0])}. "
-                "If its layout is taken wrongly, set `baskets`."
-            )
-        return baskets
+    known = sides[0].vocabulary.literals
     used = np.unique(np.concatenate([side.members[np.unique(side.index)].ravel() for side in sides]))
-    wanted = [items[i] for i in used[used >= 0]]
-    tested = {item.column for item in wanted}
-    fields = [field for field in found.fields if field.name in tested]
+    items = [known[i] for i in used[used >= 0]]
+    if found.fields and not holds_items(data, reading):
+        data, tested = whole(data, reading), {item.column for item in items}
+        fields = [field for field in found.fields if field.name in tested]
+        if any(item.name != item.column for item in items):
+            return _of_rows(items, *_values_held(found, data, fields, items, reading))
+        if _has(open_table(data, reading), tested):  # otherwise it may name its items, in pairs or lists
+            return _of_rows(items, *_flags_held(found, data, fields, items, reading))
+    baskets = read_baskets(data, reading, roles)
+    if known and set(baskets.items).isdisjoint(map(str, known)):
+        raise GlassmineError(
+            f"{baskets.name} has none of the rules' items, but others such as {quoted(baskets.items[0])}. "
+            "If its layout is taken wrongly, set `baskets`."
+        )
+    return baskets
+
+
+def _values_held(
+    found: Found, data: Source, fields: list[Field], items: list[Literal], reading: Reading
+) -> tuple[Dataset, list[Flags]]:
+    """Other levels than the items' are to be expected, and get a notice only where no cell is an item."""
     with silenced(), collected() as notices:
         rows = as_mined(found, data, fields, reading)[0]
-    for notice in not_about((f.name for f in fields if f.categorical), notices):  # other levels are no items
+    for notice in not_about(
+        (f.name for f in fields if f.categorical and not rows[f.name].missing.all()), notices
+    ):
         announce(notice)
-    owners = [np.flatnonzero(item.formula.truth(rows).true).astype(np.int32) for item in wanted]
-    numbers = np.repeat(np.arange(len(wanted), dtype=np.int32), [len(own) for own in owners])
+    return rows, [item.formula.truth(rows).true for item in items]
+
+
+def _flags_held(
+    found: Found, data: Source, fields: list[Field], items: list[Literal], reading: Reading
+) -> tuple[Dataset, list[Flags]]:
+    """Flags may be spelt otherwise than in the mined table."""
+    anyhow = [Field(f.name, "nominal", missing=f.missing, missing_ranges=f.missing_ranges) for f in fields]
+    rows = as_mined(found, data, anyhow, reading)[0]
+    columns = (rows[item.column] for item in items)
+    return rows, [np.array([*map(says_yes, c.field.levels), False])[c.cells] for c in columns]
+
+
+def _of_rows(items: list[Literal], rows: Dataset, held: list[Flags]) -> Baskets:
+    owners = [np.flatnonzero(own).astype(np.int32) for own in held]
+    numbers = np.repeat(np.arange(len(items), dtype=np.int32), [len(own) for own in owners])
     return Baskets(
-        tuple(map(str, wanted)), rows.n_rows, np.concatenate([numbers[:0], *owners]), numbers, rows.name
+        tuple(map(str, items)), rows.n_rows, np.concatenate([numbers[:0], *owners]), numbers, rows.name
     )

@@ -28,7 +28,7 @@ def encode(name: str, field: Field, conventions: Conventions, tolerant: bool = F
     series, own = conventions.table.columns[name], conventions.table.declared.get(name)
     if not are_single(series):
         raise GlassmineError(f"{quoted(field.name)} should hold single values, not {series.dtype}.")
-    series = blanked(series, with_codes(conventions.reading.missing_texts + field.missing, own), field, own)
+    series = blanked(series, _absent(field, own, conventions.reading.missing_texts), field, own)
     if field.categorical:
         return _as_levels(series, field, own, conventions.table.written)
     if series.null_count() == len(series):
@@ -49,10 +49,20 @@ def are_single(series: pl.Series) -> bool:
     return not (series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object))
 
 
-def with_codes(texts: tuple[str, ...], own: Field | None) -> tuple[str, ...]:
-    """The texts, and both the code and the label of each that a source labels. A label in digits may be a code."""
-    pairs = (pair for pair in (own.codes if own and texts else ()) if any(map(str.isalpha, pair[1])))
-    return (*texts, *(text for pair in pairs if not set(pair).isdisjoint(texts) for text in pair))
+def with_codes(texts: tuple[str, ...], coding: Field) -> tuple[str, ...]:
+    """The texts, and the code of each that is a label. Where a text is also a code, it means that one."""
+    named = set(texts).difference(code for code, _ in coding.codes)
+    return (*texts, *(code for code, label in coding.codes if label in named))
+
+
+def _absent(field: Field, own: Field | None, named: tuple[str, ...]) -> tuple[str, ...]:
+    """What stands for no value in a source that has its ``own`` labels, or else holds those of training."""
+    texts = named + field.missing
+    if own is not None and own.codes:
+        return with_codes(texts, own)
+    codes = dict(field.codes)
+    labels = (codes[text] for text in texts if text in codes)
+    return (*with_codes(texts, field), *(x for x in labels if x not in codes and any(map(str.isalpha, x))))
 
 
 def blanked(series: pl.Series, texts: tuple[str, ...], *fields: Field | None) -> pl.Series:

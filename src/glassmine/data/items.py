@@ -1,5 +1,6 @@
 """The items of an ordinary table: each column is a flag, or has an item for each value or range."""
 
+import re
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -83,6 +84,11 @@ def _ticked(column: Column, counts: bool) -> Flags | None:
     if column.field.kind != "numeric" or not (counts or (column.whole and not (low < 0 or high > 1))):
         return None
     return np.array([False, high > 0])
+
+
+def says_yes(text: str) -> bool:
+    """Whether a flag or a count, in any spelling, means that a basket has the item."""
+    return text.lower() in _YES or (re.fullmatch(r"\d+\.?\d*", text) is not None and float(text) > 0)
 
 
 def value_items(data: Dataset, columns: list[Column]) -> tuple[tuple[str, ...], list[Origin]]:

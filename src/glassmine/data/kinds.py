@@ -32,10 +32,8 @@ def decide(name: str, conventions: Conventions) -> Column:
     series, written = conventions.table.columns[name], conventions.table.written
     field = own or Field(name, "nominal")
     if reading.missing_texts:
-        field = replace(
-            field, missing=tuple(dict.fromkeys(field.missing + cells.with_codes(reading.missing_texts, own)))
-        )
-    series = cells.blanked(series, (), field)
+        field = replace(field, missing=tuple(dict.fromkeys(field.missing + reading.missing_texts)))
+    series = cells.blanked(series, cells.with_codes(reading.missing_texts, field), field)
     chosen = reading.types.get(name)
     if chosen is not None and not isinstance(chosen, str):
         return _in_order(series, field, chosen, conventions)
@@ -189,10 +187,10 @@ def _dates(
     telling = read.ambiguous.any() or read.shown_orders()
     missing = field.missing
     if missing:  # other tables may hold these as real dates
-        absent = dates.moments(pl.Series(missing, dtype=pl.String)).values(order, kind)
-        missing = tuple(
-            dict.fromkeys((*missing, *(value_text(x, kind) for x in absent[np.isfinite(absent)])))
-        )
+        absent = dates.moments(pl.Series(missing, dtype=pl.String))
+        values = absent.values(order, kind)
+        values = values[np.isfinite(values) & ((kind == "datetime") | (absent.seconds == 0))]
+        missing = tuple(dict.fromkeys((*missing, *(value_text(value, kind) for value in values))))
     field = replace(field, kind=kind, dates=order if telling else "", missing=missing)
     return cells.checked(series, field, cells.by_row(read.values(order, kind), found))
 

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import structs
 
 from glassmine.base.arrays import Floats
 from glassmine.base.errors import GlassmineError, unknown
@@ -133,7 +134,8 @@ def weights_field(name: str | None, earlier: Field | None) -> Field | None:
     """How to read a column of weights: as it was read ``earlier``, if it is that column."""
     if name is None:
         return None
-    return earlier if earlier is not None and earlier.name == name else Field(name, "numeric")
+    same = earlier is not None and earlier.name.casefold() == name.casefold()
+    return structs.replace(earlier, name=name) if earlier and same else Field(name, "numeric")
 
 
 def case_weights(column: Column) -> Floats:

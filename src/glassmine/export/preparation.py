@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from glassmine.data.bins import bin_labels
+from glassmine.data.cells import with_codes
 from glassmine.data.prepare.transforms import (
     Binned,
     Blanked,
@@ -58,7 +59,7 @@ def read(program: Program, field: Field) -> Source:
         return program.read(replace(field, levels=("false", "true")))
     source = program.read(field if field.label_type == "text" else replace(field, kind="numeric"))
     cell = source.value
-    absent = [source.among(field.missing)]
+    absent = [source.among(with_codes(field.missing, field))]
     if cell.type == "number" and field.kind not in ("date", "datetime"):
         absent += [
             e.both([e.compare(cell, ">=", low), e.compare(cell, "<=", high)])
