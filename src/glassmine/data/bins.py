@@ -8,6 +8,7 @@ import numpy as np
 
 from glassmine.base.arrays import Codes, Floats
 from glassmine.data.column import MISSING, Column
+from glassmine.data.dataset import case_weight
 from glassmine.data.schema import Kind, value_text
 
 
@@ -56,8 +57,8 @@ def mdl(values: Floats, classes: Codes, weights: Floats | None = None) -> Floats
 
     Of equally good cuts the lowest is taken. No cut at all is a valid answer.
     """
-    if weights is not None and len(weights):  # those that average under 1 cannot be counts
-        weights = weights / min(weights.mean(), 1.0)
+    if weights is not None and len(weights):
+        weights = weights / case_weight(weights.mean())
     known = np.flatnonzero(~np.isnan(values))
     order = known[np.argsort(values[known])]
     values, classes = values[order], classes[order].astype(np.int16)  # 16 bits sort in linear time

@@ -217,3 +217,8 @@ class TrainingSet(Dataset):
         """The total weight of each class."""
         totals = np.bincount(self.target.cells, self.weights, len(self.target.field.levels))
         return totals.astype(np.float64)
+
+
+def case_weight(mean_weight: float) -> float:
+    """The weight that counts as one case: 1, unless the weights average less and so cannot be counts."""
+    return min(float(mean_weight), 1.0)

@@ -159,17 +159,13 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         kinds: dict[str, LabelType] = {"b": "boolean", "i": "integer", "u": "integer", "f": "float"}
         levels = tuple(map(level_text, self.classes_))
         field = Field(name, "nominal", levels, kinds.get(labels.dtype.kind, "text"))
-        column, series = (
-            Column(field, codes.astype(np.int32)),
-            nw.from_native(y, series_only=True, pass_through=True),
-        )
+        column = Column(field, codes.astype(np.int32))
+        series = nw.from_native(y, series_only=True, pass_through=True)
         if not (isinstance(series, nw.Series) and nw.is_ordered_categorical(series)):
             return column
         order = tuple(level for level in map(level_text, series.cat.get_categories()) if level in levels)
-        return Column(
-            structs.replace(field, kind="ordinal", levels=order),
-            column.as_field(Field(name, "ordinal", order)).cells,
-        )
+        ordered = structs.replace(field, kind="ordinal", levels=order)
+        return Column(ordered, column.as_field(ordered).cells)
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]

@@ -165,7 +165,8 @@ def define_task(
     training = for_training(population, target, roles, problem)
     hidden = {*excluded, *(name for name in survey.derived if name in population and name not in training)}
     whole = Chain(tuple(c.field for c in every_column(data).values()), (), tuple(survey.bench.transforms))
-    chain = whole.leading_to([*sorted(survey.fixed), *survey.filters], any_level=True)
+    making = Population(whole, tuple(survey.filters))
+    tested = making.leading_to(sorted(survey.fixed))
     plan = Plan(
         steps=tuple(survey.later),
         record=tuple(survey.record),
@@ -173,15 +174,16 @@ def define_task(
         hidden=frozenset(hidden),
         inputs=frozenset(training.names[:-1]),
         reads=frozenset(survey.needed - {target}),
-        population=Population(chain, tuple(survey.filters)) if chain.transforms else None,
+        population=tested if tested.chain.transforms else None,
         weights=weights,
     )
     cleaned = replace(population, columns=tuple(survey.bench[name] for name in population.names))
     dropped = (name for step in steps if isinstance(step, Drop) for name in step.names)
     left_out = [*roles.exclude, *(name for name in dropped if name in cleaned and name not in survey.fixed)]
-    making = Population(whole, tuple(survey.filters)) if whole.transforms else None
     training = _with_discarded(training, population, roles)
-    return Task(cleaned, replace(roles, exclude=left_out), training, plan, making)
+    return Task(
+        cleaned, replace(roles, exclude=left_out), training, plan, making if whole.transforms else None
+    )
 
 
 def _population(data: Dataset, survey: _Survey) -> Dataset:

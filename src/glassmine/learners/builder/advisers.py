@@ -9,7 +9,7 @@ import numpy as np
 
 from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.errors import GlassmineError, unknown
-from glassmine.data.dataset import TrainingSet
+from glassmine.data.dataset import TrainingSet, case_weight
 from glassmine.forms.tree import Tree
 from glassmine.forms.tree_splits import STOP, UNDECIDED, Splits
 from glassmine.learners.builder.directives import Directive, Missing, described
@@ -28,7 +28,6 @@ from glassmine.learners.trees.growth import Splitter, settle_cuts
 from glassmine.learners.trees.inputs import Inputs
 from glassmine.learners.trees.pruned import BinarySettings, Ground, informative_rows
 from glassmine.learners.trees.quest import QuestSettings, QuestSplitter, level_scores
-from glassmine.learners.trees.significance import case_weight
 
 
 class Survey(NamedTuple):

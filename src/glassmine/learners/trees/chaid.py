@@ -12,7 +12,7 @@ from msgspec import Meta
 
 from glassmine.base.arrays import Floats
 from glassmine.base.words import amount
-from glassmine.data.dataset import TrainingSet
+from glassmine.data.dataset import TrainingSet, case_weight
 from glassmine.forms.tree import Tree
 from glassmine.learners.coding import mean_weight
 from glassmine.learners.method import MaxDepth, Method, MinLeaf, MinSplit
@@ -22,7 +22,7 @@ from glassmine.learners.trees.chaid_splits import ChaidSplitter, Merging
 from glassmine.learners.trees.forest import counts_and_values, removed
 from glassmine.learners.trees.growth import grow
 from glassmine.learners.trees.settings import Limits, TreeSettings
-from glassmine.learners.trees.significance import Level, SizesFirst, case_weight, note_counts
+from glassmine.learners.trees.significance import Level, SizesFirst, note_counts
 from glassmine.learners.trees.softening import SoftCuts, Softened
 
 LEAF_SHARE, SMALLEST_LEAF, LARGEST_LEAF = 0.02, 5, 50  # the default of `min_leaf`

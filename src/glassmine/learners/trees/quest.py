@@ -14,7 +14,7 @@ from msgspec import Meta
 
 from glassmine.base.arrays import Flags, Floats, Ints
 from glassmine.base.threads import SHARED_FROM, parallel_map, thread_count
-from glassmine.data.dataset import TrainingSet
+from glassmine.data.dataset import TrainingSet, case_weight
 from glassmine.forms.tree import Tree
 from glassmine.learners.coding import mean_weight
 from glassmine.learners.method import Method
@@ -24,7 +24,7 @@ from glassmine.learners.trees.chaid_kernels import log_tails
 from glassmine.learners.trees.frontier import Candidates, Frontier
 from glassmine.learners.trees.growth import Choice
 from glassmine.learners.trees.pruned import BinarySettings, PrunedSplitter, fit_pruned
-from glassmine.learners.trees.significance import Level, SizesFirst, case_weight, note_counts
+from glassmine.learners.trees.significance import Level, SizesFirst, note_counts
 from glassmine.learners.trees.softening import Softened
 from glassmine.learners.trees.summed import SummedFrontier
 

@@ -19,11 +19,6 @@ TIE = 1e-9  # relative
 HEAVY = 1.1  # a mean weight
 
 
-def case_weight(mean_weight: float) -> float:
-    """The weight that counts as one case: 1, unless the weights average less and so cannot be counts."""
-    return min(float(mean_weight), 1.0)
-
-
 def note_counts(mean_weight: float) -> None:
     """Heavy weights are either counts or a survey's, and only the user knows which."""
     if mean_weight >= HEAVY:
